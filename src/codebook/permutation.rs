@@ -1,0 +1,248 @@
+//! Binding by signed permutations, each a keyed bijection of the coordinates.
+//!
+//! There are no tables, so a new key or position costs the same at any dimension. The bijection is three rounds of
+//! multiply, add and xor-shift on 16-bit lanes, repeated until the result is under the dimension.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{i16x32, i32x16, u16x32};
+use rand_chacha::rand_core::Rng;
+
+use super::sum::{self, Cell, Quantized};
+use super::words::{Words, quad_bits};
+use crate::features::{PathId, Paths, Terms};
+use crate::hash::stream;
+use crate::settings::MAX_DIM;
+
+const LANES: usize = 32;
+/// The terms whose entries fill the lanes.
+const GROUP: usize = LANES / 4;
+/// Entries are placed this many at a time, and then added.
+const BLOCK: usize = 2048;
+
+/// The last step of a path.
+#[derive(Clone, Copy)]
+struct Link {
+    /// An odd multiplier and an addend for each round.
+    rounds: [[u16; 2]; 3],
+    parent: PathId,
+}
+
+/// The permutation of each path.
+struct Chains {
+    dim: usize,
+    mask: u16,
+    shift: u32,
+    links: Vec<Link>,
+    generation: u64,
+}
+
+impl Chains {
+    fn update(&mut self, paths: &Paths) {
+        if std::mem::replace(&mut self.generation, paths.generation) != paths.generation {
+            self.links.clear();
+        }
+        self.links.extend(paths.nodes()[self.links.len()..].iter().map(|node| {
+            let mut stream = stream(node.step_hash);
+            let rounds = [(); 3].map(|()| stream.next_u32()).map(|word| [word as u16 | 1, (word >> 16) as u16]);
+            Link { rounds, parent: node.parent }
+        }));
+    }
+
+    /// Moves coordinates through each step of `path`, innermost first. The top bit of `signs` flips with each minus.
+    #[inline(always)]
+    fn apply<S: Simd>(&self, mut path: PathId, mut at: u16x32<S>, mut signs: u16x32<S>) -> (u16x32<S>, u16x32<S>) {
+        while path != Paths::ROOT {
+            let link = &self.links[path as usize];
+            (at, signs) = self.step(link, at, signs);
+            path = link.parent;
+        }
+        (at, signs)
+    }
+
+    #[inline(always)]
+    fn step<S: Simd>(&self, link: &Link, at: u16x32<S>, signs: u16x32<S>) -> (u16x32<S>, u16x32<S>) {
+        let (mut at, mut signs) = self.rounds(link, at, signs);
+        if self.dim <= usize::from(self.mask) {
+            while at.simd_ge(self.dim as u16).any_true() {
+                let (outside, again) = (at.simd_ge(self.dim as u16), self.rounds(link, at, signs));
+                (at, signs) = (outside.select(again.0, at), outside.select(again.1, signs));
+            }
+        }
+        (at, signs)
+    }
+
+    /// The coordinates from `first`, with the last repeated past the end.
+    #[inline(always)]
+    fn coordinates<S: Simd>(&self, simd: S, first: usize) -> u16x32<S> {
+        (u16x32::from_fn(simd, |lane| lane as u16) + first as u16).min((self.dim - 1) as u16)
+    }
+
+    #[inline(always)]
+    fn rounds<S: Simd>(&self, link: &Link, mut at: u16x32<S>, mut signs: u16x32<S>) -> (u16x32<S>, u16x32<S>) {
+        for [multiplier, addend] in link.rounds {
+            let product = at * multiplier + addend;
+            signs ^= product;
+            at = product & self.mask;
+            at ^= at >> self.shift;
+        }
+        (at, signs)
+    }
+}
+
+/// Entries that have been placed and not yet added.
+struct Entries {
+    at: [u16; BLOCK + LANES],
+    values: [i32; BLOCK + LANES],
+}
+
+pub(super) struct Permutation {
+    chains: Chains,
+    entries: Box<Entries>,
+    /// As long as any 16-bit coordinate, so that adding needs no bounds check.
+    narrow: Vec<i32>,
+    wide: Vec<i64>,
+    /// The hashes of the terms' entries, padded.
+    bits: Vec<u64>,
+    /// The sum of one run, before binding.
+    unbound: Vec<i64>,
+}
+
+impl Permutation {
+    pub fn new(words: &Words) -> Self {
+        let (dim, bits) = (words.dim, words.dim.next_power_of_two().ilog2());
+        let mask = (dim.next_power_of_two() - 1) as u16;
+        Self {
+            chains: Chains { dim, mask, shift: bits.div_ceil(2), links: Vec::new(), generation: 0 },
+            entries: Box::new(Entries { at: [0; BLOCK + LANES], values: [0; BLOCK + LANES] }),
+            narrow: vec![0; MAX_DIM],
+            wide: Vec::new(),
+            bits: Vec::new(),
+            unbound: Vec::new(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn row<S: Simd>(
+        &mut self,
+        simd: S,
+        words: &Words,
+        terms: Terms<'_>,
+        quantized: &Quantized,
+        normalize: bool,
+        row: &mut [f32],
+    ) {
+        if self.chains.links.len() != terms.paths.nodes().len() || self.chains.generation != terms.paths.generation {
+            self.chains.update(terms.paths);
+        }
+        let sparse = !words.quads.is_empty() && words.dictionary.is_none();
+        if sparse && quantized.narrow {
+            let mut sum = std::mem::take(&mut self.narrow);
+            self.add_sparse(simd, words, terms, quantized, &mut sum[..MAX_DIM]);
+            sum::drain(&mut sum[..words.dim], quantized, normalize, row);
+            self.narrow = sum;
+        } else {
+            let mut sum = std::mem::take(&mut self.wide);
+            sum.resize(MAX_DIM, 0);
+            match sparse {
+                true => self.add_sparse(simd, words, terms, quantized, &mut sum[..MAX_DIM]),
+                false => self.add_dense(simd, words, terms, quantized, &mut sum[..MAX_DIM]),
+            }
+            sum::drain(&mut sum[..words.dim], quantized, normalize, row);
+            self.wide = sum;
+        }
+    }
+
+    /// Where the last step of `path` takes each coordinate, and with what sign.
+    #[inline(always)]
+    pub fn moves<S: Simd>(&mut self, simd: S, paths: &Paths, path: PathId) -> Vec<(usize, f32)> {
+        self.chains.update(paths);
+        let (chains, mut moves) = (&self.chains, Vec::new());
+        for first in (0..chains.dim).step_by(LANES) {
+            let from = chains.coordinates(simd, first);
+            let (at, signs) = chains.step(&chains.links[path as usize], from, u16x32::splat(simd, 0));
+            let signs = signs.as_slice().iter().map(|&sign| if sign >> 15 == 1 { -1.0 } else { 1.0 });
+            moves.extend(at.as_slice().iter().map(|&at| usize::from(at)).zip(signs));
+        }
+        moves.truncate(chains.dim);
+        moves
+    }
+
+    /// Binds only the entries that are not zero: [`Words::add`] and the permutation, for eight terms at a time.
+    #[inline(always)]
+    fn add_sparse<S: Simd, C: Cell>(&mut self, simd: S, words: &Words, terms: Terms<'_>, q: &Quantized, sum: &mut [C]) {
+        let Self { chains, entries, bits, .. } = self;
+        let mut len = 0;
+        for (number, quad) in words.quads.iter().enumerate() {
+            bits.clear();
+            bits.extend(terms.bag.symbols.iter().map(|&symbol| quad_bits(symbol, number)));
+            bits.extend([0; GROUP]);
+            let starts = u16x32::from_fn(simd, |lane| quad.starts[lane % 4]);
+            let sizes = u16x32::from_fn(simd, |lane| quad.sizes[lane % 4]);
+            let used = i32x16::from_fn(simd, |lane| -i32::from(quad.sizes[lane % 4] > 0));
+            for run in &terms.bag.runs {
+                let mut first = run.start as usize;
+                while first < run.end as usize {
+                    let hashes: &[u16] = bytemuck::cast_slice(&bits[first..first + GROUP]);
+                    let hashes = u16x32::from_slice(simd, hashes);
+                    let (at, signs) = chains.apply(run.path, starts + high_product(hashes, sizes), hashes << 15);
+                    at.store_slice(&mut entries.at[len..len + LANES]);
+
+                    let weights = i32x16::from_slice(simd, &q.weights[first..first + 16]);
+                    let pairs = weights.zip_low(weights);
+                    let (low, high) = (signs.bitcast::<i16x32<S>>() >> 15).widen();
+                    let values = &mut entries.values[len..len + LANES];
+                    (((pairs.zip_low(pairs) ^ low) - low) & used).store_slice(&mut values[..16]);
+                    (((pairs.zip_high(pairs) ^ high) - high) & used).store_slice(&mut values[16..]);
+
+                    // The lanes past the end of the run are overwritten by the next group.
+                    len += 4 * GROUP.min(run.end as usize - first);
+                    first += GROUP;
+                    if len > BLOCK {
+                        entries.add(std::mem::take(&mut len), sum);
+                    }
+                }
+            }
+        }
+        entries.add(len, sum);
+    }
+
+    /// Sums each run's word vectors, and then moves every coordinate.
+    #[inline(always)]
+    fn add_dense<S: Simd>(&mut self, simd: S, words: &Words, terms: Terms<'_>, quantized: &Quantized, sum: &mut [i64]) {
+        self.unbound.resize(words.dim, 0);
+        for run in &terms.bag.runs {
+            for term in run.range() {
+                words.add(terms.bag.symbols[term], quantized.weights[term], &mut self.unbound);
+            }
+            for (number, cells) in self.unbound.chunks_mut(LANES).enumerate() {
+                if cells.iter().fold(0, |any, cell| any | cell) != 0 {
+                    let from = self.chains.coordinates(simd, number * LANES);
+                    let (at, signs) = self.chains.apply(run.path, from, u16x32::splat(simd, 0));
+                    for ((cell, &at), &sign) in cells.iter_mut().zip(at.as_slice()).zip(signs.as_slice()) {
+                        let flip = i64::from(sign as i16 >> 15);
+                        sum[usize::from(at)] += (std::mem::take(cell) ^ flip) - flip;
+                    }
+                }
+            }
+        }
+    }
+}
+
+impl Entries {
+    #[inline(always)]
+    fn add<C: Cell>(&self, len: usize, sum: &mut [C]) {
+        let sum = &mut sum[..MAX_DIM];
+        for (at, values) in self.at[..len].as_chunks::<4>().0.iter().zip(self.values[..len].as_chunks::<4>().0) {
+            for lane in 0..4 {
+                sum[usize::from(at[lane])] += C::from_i32(values[lane]);
+            }
+        }
+    }
+}
+
+/// The top half of each lane's product.
+#[inline(always)]
+fn high_product<S: Simd>(a: u16x32<S>, b: u16x32<S>) -> u16x32<S> {
+    let (low, high) = a.widening_mul(b);
+    (low >> 16).narrow(high >> 16)
+}

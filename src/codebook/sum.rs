@@ -1,0 +1,144 @@
+//! Fixed-point weights and sums. Integer addition does not depend on its order, so neither do the bytes of a row.
+
+use crate::features::Bag;
+
+/// The largest weight of a row is given this many bits.
+pub(super) const WEIGHT_BITS: i32 = 20;
+
+/// A row's weights as integers.
+#[derive(Default)]
+pub(super) struct Quantized {
+    /// One for each term, and then zeros, so that a kernel can read past the end.
+    pub weights: Vec<i32>,
+    /// The coordinates and weights of the terms that have a coordinate of their own.
+    pub placed: Vec<(u16, i32)>,
+    /// The value in a row of one step of its sum.
+    pub unit: f64,
+    /// No sum of the terms overflows 32 bits, and no sum of squares overflows 64.
+    pub narrow: bool,
+}
+
+impl Quantized {
+    pub const PADDING: usize = 16;
+
+    #[inline(always)]
+    pub fn fill(&mut self, bag: &Bag, nonzeros: usize) {
+        let magnitude = |weight: f32| weight.to_bits() & 0x7fff_ffff;
+        let largest = bag.weights.iter().fold(0, |largest, &weight| largest.max(magnitude(weight)));
+        let largest = bag.placed.iter().fold(largest, |largest, &(_, weight)| largest.max(magnitude(weight)));
+        // A power of two that takes the largest weight to at least 2^19 and under 2^20.
+        let power = (WEIGHT_BITS + 126 - (largest >> 23) as i32).clamp(-100, 100);
+        let scale = f32::from_bits(((127 + power) as u32) << 23);
+        self.weights.clear();
+        self.weights.resize(bag.weights.len() + Self::PADDING, 0);
+        let mut total = 0;
+        for (integer, weight) in self.weights.iter_mut().zip(&bag.weights) {
+            *integer = round(weight * scale);
+            total += u64::from(integer.unsigned_abs());
+        }
+        // A word vector's entries are ±1 in the sum, so its length there is √nonzeros.
+        let length = (nonzeros as f64).sqrt();
+        self.placed.clear();
+        self.placed
+            .extend(bag.placed.iter().map(|&(at, weight)| (at, libm::rintf(weight * scale * length as f32) as i32)));
+        total += self.placed.iter().map(|(_, weight)| u64::from(weight.unsigned_abs())).sum::<u64>();
+        self.unit = 1.0 / (f64::from(scale) * length);
+        self.narrow = total.saturating_mul(nonzeros.max(4) as u64) < 1 << 33;
+    }
+}
+
+/// Rounds to the nearest integer, ties to even, in a form that every instruction set vectorises. Needs `|x| < 2^22`.
+#[inline(always)]
+fn round(x: f32) -> i32 {
+    const SHIFT: f32 = 12_582_912.0;
+    (x + SHIFT).to_bits().wrapping_sub(SHIFT.to_bits()) as i32
+}
+
+/// A coordinate of a sum.
+pub(super) trait Cell: Copy + Default + std::ops::AddAssign {
+    fn from_i32(value: i32) -> Self;
+    fn to_f32(self) -> f32;
+    /// The sum of the squares of `cells`, which for integers is exact before it is rounded.
+    fn squares(cells: &[Self]) -> f64;
+}
+
+impl Cell for i32 {
+    #[inline(always)]
+    fn from_i32(value: i32) -> Self {
+        value
+    }
+
+    #[inline(always)]
+    fn to_f32(self) -> f32 {
+        self as f32
+    }
+
+    #[inline(always)]
+    fn squares(cells: &[Self]) -> f64 {
+        cells.iter().fold(0u64, |sum, &cell| sum + u64::from(cell.unsigned_abs()).pow(2)) as f64
+    }
+}
+
+impl Cell for i64 {
+    #[inline(always)]
+    fn from_i32(value: i32) -> Self {
+        value.into()
+    }
+
+    #[inline(always)]
+    fn to_f32(self) -> f32 {
+        self as f32
+    }
+
+    #[inline(always)]
+    fn squares(cells: &[Self]) -> f64 {
+        cells.iter().fold(0u128, |sum, &cell| sum + u128::from(cell.unsigned_abs()).pow(2)) as f64
+    }
+}
+
+impl Cell for f32 {
+    #[inline(always)]
+    fn from_i32(value: i32) -> Self {
+        value as f32
+    }
+
+    #[inline(always)]
+    fn to_f32(self) -> f32 {
+        self
+    }
+
+    /// In a fixed order of eight lanes.
+    #[inline(always)]
+    fn squares(cells: &[Self]) -> f64 {
+        let mut lanes = [0.0; 8];
+        for block in cells.chunks(8) {
+            lanes.iter_mut().zip(block).for_each(|(lane, &x)| *lane += f64::from(x) * f64::from(x));
+        }
+        lanes.iter().sum()
+    }
+}
+
+/// Adds the placed terms to a sum, writes it as a row, and leaves the sum at zero.
+#[inline(always)]
+pub(super) fn drain<C: Cell>(sum: &mut [C], quantized: &Quantized, normalize: bool, row: &mut [f32]) {
+    for &(at, weight) in &quantized.placed {
+        sum[usize::from(at)] += C::from_i32(weight);
+    }
+    let scale = if normalize { inverse(C::squares(sum).sqrt()) } else { quantized.unit as f32 };
+    for (out, cell) in row.iter_mut().zip(sum) {
+        *out = std::mem::take(cell).to_f32() * scale;
+    }
+}
+
+fn inverse(length: f64) -> f32 {
+    if length > 0.0 { ((1.0 / length) as f32).min(f32::MAX) } else { 0.0 }
+}
+
+pub(super) fn length(row: &[f32]) -> f64 {
+    f32::squares(row).sqrt()
+}
+
+pub(super) fn normalize(row: &mut [f32]) {
+    let scale = inverse(length(row));
+    row.iter_mut().for_each(|x| *x *= scale);
+}

@@ -1,0 +1,67 @@
+//! The codebook's vectors and matrices, written out.
+
+use ndarray::{Array1, Array2, ArrayD};
+
+use super::Encoder;
+use crate::Result;
+use crate::codebook::Binder;
+use crate::error::require;
+use crate::features::{Bag, MAX_PLACES, Paths, Spellings, Step, Terms, fold};
+use crate::hash::Tag;
+use crate::settings::Binding;
+use crate::settings::path::normal_key;
+
+/// A matrix of this size takes 1 GiB.
+const MAX_MATRIX_DIM: usize = 16_384;
+/// A dense position's matrix takes one product for each step.
+const MAX_DENSE_POSITION: usize = 1000;
+
+/// Something in the codebook.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Item {
+    /// The vector of a word or a category, which is case-folded as text is.
+    Word(String),
+    /// The vector that a thermometer adds at this threshold or, for `None`, the `V_number` that it starts from.
+    Threshold(Option<f64>),
+    /// The matrix of a key.
+    Key(String),
+    /// The matrix of an array position, from 0.
+    Position(usize),
+    /// The matrix of "any element".
+    AnyElement,
+}
+
+impl Encoder {
+    /// A unit vector, or an orthogonal matrix `M` that binds as `M · v`.
+    pub fn export(&self, item: &Item) -> Result<ArrayD<f32>> {
+        let (plan, dim) = (&self.shared.plan, self.dim());
+        let step = match item {
+            Item::Word(word) => return self.vector(plan.names.hash(Tag::Word, fold(word, &mut String::new()))),
+            Item::Threshold(threshold) => return self.vector(plan.threshold(threshold.map(|x| x + 0.0))),
+            Item::Key(key) => Step::Key(normal_key(key).into()),
+            Item::AnyElement => Step::AnyElement,
+            Item::Position(position) => {
+                let most = if self.settings().binding == Binding::Dense { MAX_DENSE_POSITION } else { MAX_PLACES };
+                require!(*position <= most, "positions up to {most} can be exported");
+                Step::Position(*position as u32)
+            }
+        };
+        require!(dim <= MAX_MATRIX_DIM, "matrices can be exported up to --dim {MAX_MATRIX_DIM}");
+        let mut paths = Paths::new(plan.names, 0);
+        let path = paths.child(Paths::ROOT, &step);
+        // Unbinding coordinate i gives row i of the matrix.
+        let mut matrix = Array2::eye(dim);
+        let mut binder = Binder::new(self.shared.codebook.clone(), false);
+        binder.unbind(&paths, path, &mut matrix)?;
+        Ok(matrix.into_dyn())
+    }
+
+    fn vector(&self, symbol: u64) -> Result<ArrayD<f32>> {
+        let (mut bag, paths) = (Bag::default(), Paths::new(self.shared.plan.names, 0));
+        bag.append(Paths::ROOT, &[symbol], &[1.0], 1.0, false);
+        let (mut binder, mut row) = (Binder::new(self.shared.codebook.clone(), false), vec![0.0; self.dim()]);
+        binder.push(Terms { bag: &bag, paths: &paths, spellings: &Spellings::default() }, &mut row, 0)?;
+        binder.flush(&mut row);
+        Ok(Array1::from(row).into_dyn())
+    }
+}

@@ -1,0 +1,195 @@
+//! The symbols of numbers and times: grid points on a ladder of widths, so that near values share terms.
+
+use super::leaf::{Glossary, Leaf, Meaning, Reading};
+use super::plan::Plan;
+use crate::hash::{Names, Tag, nth};
+use crate::input::Number;
+use crate::settings::{Repeats, Rung, Settings};
+
+/// A rung, ready for use.
+struct Grid {
+    /// Names the grid's points: on an unsigned axis or for a positive value, for a negative value, and for zero.
+    bases: [u64; 3],
+    width: f64,
+    /// The squared weight, as a share of the whole value's squared length.
+    share: f64,
+}
+
+impl Grid {
+    /// Adds the grid points on both sides of `x`, interpolated linearly and at the rung's length.
+    #[inline(always)]
+    fn add(&self, side: usize, x: f64, scale: f64, out: &mut Output<'_>, meaning: impl Fn(f64) -> Meaning) {
+        let steps = x / self.width;
+        let truncated = steps as i64;
+        let cell = truncated - i64::from(truncated as f64 > steps);
+        let above = steps - cell as f64;
+        let (low, high) = ((1.0 - above) * (1.0 - above), above * above);
+        let unit = self.share * scale / (low + high);
+        for (cell, square) in [(cell, low * unit), (cell + 1, high * unit)] {
+            if square > NEGLIGIBLE {
+                out.add(nth(self.bases[side], cell as u64), square, || meaning(cell as f64));
+            }
+        }
+    }
+}
+
+/// A grid point with a smaller squared weight is left out, so that rounding never decides whether a term exists.
+const NEGLIGIBLE: f64 = 1e-14;
+
+struct Output<'a> {
+    leaf: &'a mut Leaf,
+    glossary: &'a mut Glossary,
+    repeats: Repeats,
+}
+
+impl Output<'_> {
+    #[inline(always)]
+    fn add(&mut self, symbol: u64, square: f64, meaning: impl FnOnce() -> Meaning) {
+        let mass = if self.repeats == Repeats::Sum { square.sqrt() } else { square };
+        self.leaf.push(self.glossary.note(symbol, meaning), mass);
+    }
+}
+
+pub(super) struct Ladders {
+    coarse: Vec<Grid>,
+    fine: Vec<Grid>,
+    exact: f64,
+    ranks: Vec<Grid>,
+    times: Vec<Grid>,
+    /// The bases and squared weights of the hour of the day, the day of the week and the exact instant.
+    clock: [(u64, f64); 3],
+}
+
+impl Ladders {
+    pub fn new(settings: &Settings, names: &Names) -> Self {
+        let (numbers, times) = (&settings.numbers, &settings.times);
+        let squares = |rungs: &[Rung]| rungs.iter().map(|Rung(_, weight)| weight * weight).sum::<f64>();
+        let grids = |name: &str, rungs: &[Rung], unit: f64| {
+            let grid = |(at, &Rung(width, weight)): (usize, &Rung)| Grid {
+                bases: ["", "-", "0"].map(|side| names.hash(Tag::Rung, format!("{name}{side}/{at}"))),
+                width,
+                share: weight * weight * unit,
+            };
+            rungs.iter().enumerate().map(grid).collect()
+        };
+        let (exact, length) = (numbers.exact * numbers.exact, numbers.length * numbers.length);
+        let unit = length / (squares(&numbers.coarse) + squares(&numbers.fine) + exact);
+        let clock = [("hour", times.hour_of_day), ("weekday", times.day_of_week), ("instant", times.exact)];
+        let time_unit =
+            times.length * times.length / (squares(&times.rungs) + clock.iter().map(|(_, w)| w * w).sum::<f64>());
+        Self {
+            coarse: grids("coarse", &numbers.coarse, unit),
+            fine: grids("fine", &numbers.fine, unit),
+            exact: exact * unit,
+            ranks: grids("rank", &numbers.ranks, length / squares(&numbers.ranks)),
+            times: grids("time", &times.rungs, time_unit),
+            clock: clock.map(|(name, weight)| (names.hash(Tag::Rung, name), weight * weight * time_unit)),
+        }
+    }
+}
+
+fn exact_symbol(names: &Names, number: Number) -> u64 {
+    match number {
+        Number::Integer(n) => names.hash(Tag::Integer, n.to_le_bytes()),
+        Number::Float(x) => names.hash(Tag::Float, x.to_le_bytes()),
+    }
+}
+
+fn exact_meaning(number: Number) -> Meaning {
+    Meaning::Exact(match number {
+        Number::Integer(n) => i64::try_from(n).map_or_else(|_| (n as u64).into(), Into::into),
+        Number::Float(x) => x.into(),
+    })
+}
+
+/// A number as a symbol of its own, like no other.
+pub(super) fn symbol(plan: &Plan, number: Number, leaf: &mut Leaf, glossary: &mut Glossary) {
+    leaf.reading = Reading::NumberSymbol;
+    leaf.push(glossary.note(exact_symbol(&plan.names, number), || exact_meaning(number)), 1.0);
+}
+
+/// `V_number + Σ V_t` for each threshold `t ≤ x`. The walk scales it to unit length.
+pub(super) fn thermometer(plan: &Plan, x: f64, thresholds: &[f64], leaf: &mut Leaf, glossary: &mut Glossary) {
+    leaf.reading = Reading::Thermometer;
+    leaf.push(glossary.note(plan.threshold(None), || Meaning::Other("a number".into())), 1.0);
+    for &threshold in thresholds.iter().take_while(|&&threshold| threshold <= x) {
+        leaf.push(glossary.note(plan.threshold(Some(threshold)), || Meaning::Other(format!(">= {threshold}"))), 1.0);
+    }
+}
+
+/// A number on the ladder. `spelling` replaces the value in the exact term, and `knots` are its field's quantiles.
+pub(super) fn number(
+    plan: &Plan,
+    (number, spelling): (Number, Option<&str>),
+    knots: &[f64],
+    leaf: &mut Leaf,
+    glossary: &mut Glossary,
+) {
+    let (ladders, x) = (&plan.ladders, number.to_f64());
+    leaf.reading = Reading::Number(x);
+    let out = &mut Output { leaf, glossary, repeats: plan.settings.repeats };
+    let level = |value: f64, next: f64| Meaning::Level { value, span: (next - value).abs(), time: false };
+    // Ranks take half of the squared length.
+    let scale = if knots.is_empty() { 1.0 } else { 0.5 };
+
+    // 4 + log2(1/16 + |x|) is log2(1 + 16|x|), and does not overflow.
+    let u = (4.0 + libm::log2(0.0625 + x.abs())).copysign(x);
+    for grid in &ladders.coarse {
+        let value = |cell: f64| ((libm::exp2((cell * grid.width).abs()) - 1.0) / 16.0).copysign(cell);
+        grid.add(0, u, scale, out, |cell| level(value(cell), value(cell + 1f64.copysign(cell))));
+    }
+    let (side, log) = if x == 0.0 { (2, 0.0) } else { (usize::from(x < 0.0), libm::log2(x.abs())) };
+    for grid in &ladders.fine {
+        let value = |cell: f64| if x == 0.0 { 0.0 } else { libm::exp2(cell * grid.width).copysign(x) };
+        grid.add(side, log, scale, out, |cell| level(value(cell), value(cell + 1.0)));
+    }
+    match spelling {
+        Some(text) => {
+            out.add(plan.names.hash(Tag::Spelling, text), ladders.exact * scale, || Meaning::Exact(text.into()))
+        }
+        None => out.add(exact_symbol(&plan.names, number), ladders.exact * scale, || exact_meaning(number)),
+    }
+    if !knots.is_empty() {
+        let rank = rank(knots, x);
+        for grid in &ladders.ranks {
+            grid.add(0, rank, scale, out, |cell| Meaning::Other(format!("quantile {}", cell * grid.width)));
+        }
+    }
+}
+
+/// Where `x` stands among evenly spaced quantiles, from 0 to 1. A value that several share takes their middle.
+fn rank(knots: &[f64], x: f64) -> f64 {
+    let below = knots.iter().filter(|&&knot| knot < x).count();
+    let up_to = knots.iter().filter(|&&knot| knot <= x).count();
+    let last = (knots.len() - 1).max(1) as f64;
+    match below {
+        _ if up_to > below => (below + up_to - 1) as f64 / 2.0 / last,
+        0 => 0.0,
+        _ if below == knots.len() => 1.0,
+        // Halving first keeps the differences finite.
+        _ => {
+            let (low, high) = (knots[below - 1] / 2.0, knots[below] / 2.0);
+            ((below - 1) as f64 + ((x / 2.0 - low) / (high - low)).min(1.0)) / last
+        }
+    }
+}
+
+/// An instant, in seconds and nanoseconds since 1970.
+pub(super) fn time(plan: &Plan, (seconds, nanos): (i64, u32), leaf: &mut Leaf, glossary: &mut Glossary) {
+    const WEEKDAYS: [&str; 7] = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
+    leaf.reading = Reading::Time;
+    let out = &mut Output { leaf, glossary, repeats: plan.settings.repeats };
+    for grid in &plan.ladders.times {
+        let level = |cell: f64| Meaning::Level { value: cell * grid.width, span: grid.width, time: true };
+        grid.add(0, seconds as f64, 1.0, out, level);
+    }
+    let [hours, weekdays, instants] = plan.ladders.clock;
+    let hour = seconds.rem_euclid(86_400) / 3600;
+    out.add(nth(hours.0, hour as u64), hours.1, || Meaning::Other(format!("hour {hour} UTC")));
+    // 1 January 1970 was a Thursday.
+    let weekday = (seconds.div_euclid(86_400) + 3).rem_euclid(7);
+    out.add(nth(weekdays.0, weekday as u64), weekdays.1, || Meaning::Other(WEEKDAYS[weekday as usize].into()));
+    out.add(nth(nth(instants.0, seconds as u64), nanos.into()), instants.1, || {
+        Meaning::Exact(jiff::Timestamp::new(seconds, nanos as i32).map(|time| time.to_string()).ok().into())
+    });
+}

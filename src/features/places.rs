@@ -1,0 +1,254 @@
+//! The places in records that have been seen, each with its rules and paths worked out once.
+//!
+//! Records of one file mostly have one shape, so each place also remembers the member that came after it last time.
+
+use std::hash::BuildHasher;
+
+use hashbrown::{DefaultHashBuilder, HashTable};
+
+use super::paths::{PathId, Paths, Step};
+use super::plan::{Effect, Plan};
+use super::reader::Style;
+use crate::settings::path::{self, State, normal_key};
+use crate::settings::{ArrayKind, Path};
+use crate::{Error, Result};
+
+/// The most distinct keys and positions in one record or group.
+pub const MAX_PLACES: usize = 1 << 23;
+
+pub(super) type PlaceId = u32;
+
+/// What the rules say about a place. Its children start from the same.
+#[derive(Clone, Copy)]
+pub(super) struct Rule {
+    /// Nothing at or under the place is encoded.
+    pub skip: bool,
+    /// A leaf here is encoded. It is false above an `--only` path.
+    pub included: bool,
+    /// Whether an empty array and an empty object give nothing here, because they may be what an excluded field leaves
+    /// when it is absent. Otherwise the vector would show whether that field was there.
+    pub hides_empty: [bool; 2],
+    pub map: bool,
+    pub array: ArrayKind,
+    pub weight: f64,
+    pub style: Style,
+}
+
+pub(super) struct Place {
+    parent: PlaceId,
+    /// The key as written. `None` is an array element.
+    key: Option<Box<str>>,
+    /// Guesses: the first member of an object here, and the member after this one.
+    first: PlaceId,
+    next: PlaceId,
+    /// The last object visit that had this member.
+    visit: u64,
+    elements: Vec<PlaceId>,
+    /// The state of each rule's path. It is empty once none can match.
+    states: Box<[State]>,
+    pub rule: Rule,
+    /// The path with every position replaced by "any element", and the one with positions kept.
+    pub copies: [PathId; 2],
+    /// The mass of each copy: for most leaves, and for a number.
+    pub masses: [[f32; 2]; 2],
+    /// The path as `inspect` lists it.
+    pub field: PathId,
+    /// Whether a notice about this place has been given.
+    pub noticed: bool,
+}
+
+pub(super) struct Places {
+    places: Vec<Place>,
+    members: HashTable<PlaceId>,
+    hasher: DefaultHashBuilder,
+    visits: u64,
+}
+
+/// Where a walk is in an object.
+pub(super) struct Visit {
+    object: PlaceId,
+    previous: Option<PlaceId>,
+    number: u64,
+}
+
+impl Places {
+    pub const ROOT: PlaceId = 0;
+
+    pub fn new(plan: &Plan) -> Self {
+        let rule = Rule {
+            skip: false,
+            included: plan.settings.only.is_empty(),
+            hides_empty: [false; 2],
+            map: false,
+            array: plan.settings.arrays.kind,
+            weight: 1.0,
+            style: Style::default(),
+        };
+        let states = vec![Path::START; plan.rules.len()].into();
+        let root = Place::new(plan, Self::ROOT, rule, states, [Paths::ROOT; 2], (Paths::ROOT, 0), false);
+        Self { places: vec![root], members: HashTable::new(), hasher: DefaultHashBuilder::default(), visits: 0 }
+    }
+
+    pub fn len(&self) -> usize {
+        self.places.len()
+    }
+
+    #[inline(always)]
+    pub fn enter(&mut self, object: PlaceId) -> Visit {
+        self.visits += 1;
+        Visit { object, previous: None, number: self.visits }
+    }
+
+    /// The place of the next member, or `None` if the object has already given this key.
+    #[inline(always)]
+    pub fn member(&mut self, plan: &Plan, paths: &mut Paths, visit: &mut Visit, key: &str) -> Result<Option<PlaceId>> {
+        let mut id = visit.previous.map_or(self[visit.object].first, |previous| self[previous].next);
+        if self[id].key.as_deref() != Some(key) {
+            id = self.find_member(plan, paths, visit, key)?;
+        }
+        visit.previous = Some(id);
+        Ok((std::mem::replace(&mut self[id].visit, visit.number) != visit.number).then_some(id))
+    }
+
+    fn find_member(&mut self, plan: &Plan, paths: &mut Paths, visit: &Visit, key: &str) -> Result<PlaceId> {
+        let (parent, hash) = (visit.object, self.hasher.hash_one((visit.object, Some(key))));
+        let found = self.members.find(hash, |&id| self[id].parent == parent && self[id].key.as_deref() == Some(key));
+        let id = match found {
+            Some(&id) => id,
+            None => {
+                let id = self.create(plan, paths, parent, path::Step::Key(&normal_key(key)))?;
+                self[id].key = Some(key.into());
+                let Self { members, places, hasher, .. } = self;
+                let rehash =
+                    |&id: &PlaceId| hasher.hash_one((places[id as usize].parent, places[id as usize].key.as_deref()));
+                members.insert_unique(hash, id, rehash);
+                id
+            }
+        };
+        match visit.previous {
+            Some(previous) => self[previous].next = id,
+            None => self[parent].first = id,
+        }
+        Ok(id)
+    }
+
+    /// The place of an element. An array's elements must be asked for in order.
+    #[inline(always)]
+    pub fn element(&mut self, plan: &Plan, paths: &mut Paths, array: PlaceId, index: usize) -> Result<PlaceId> {
+        if index >= self[array].elements.len() {
+            let id = self.create(plan, paths, array, path::Step::Index(index))?;
+            self[array].elements.push(id);
+        }
+        Ok(self[array].elements[index])
+    }
+
+    #[inline(never)]
+    fn create(&mut self, plan: &Plan, paths: &mut Paths, parent: PlaceId, step: path::Step<'_>) -> Result<PlaceId> {
+        check_places(self.places.len())?;
+        let above = &self[parent];
+        let states =
+            above.states.iter().zip(&plan.rules).map(|(&state, (path, _))| path.advance(state, step)).collect();
+        let mut rule = above.rule;
+        let (general, exact) = match step {
+            path::Step::Key(_) if std::mem::take(&mut rule.map) => (Step::AnyKey, None),
+            path::Step::Key(key) => (Step::Key(key.into()), None),
+            path::Step::Index(index) => (Step::AnyElement, Some(Step::Position(index as u32))),
+        };
+        let steps = match (&exact, rule.array) {
+            (None, _) | (_, ArrayKind::Set) => [&general; 2],
+            (Some(exact), ArrayKind::Sequence) => [exact; 2],
+            (Some(exact), _) => [&general, exact],
+        };
+        let field = paths.child(above.field, &general);
+        let copies = [0, 1].map(|copy| match (above.copies[copy], steps[copy]) {
+            (path, step) if path == above.field && *step == general => field,
+            (path, step) => paths.child(path, step),
+        });
+        let ordered = steps[0] != steps[1];
+        self.places.push(Place::new(plan, parent, rule, states, copies, (field, paths[field].hash), ordered));
+        Ok(self.places.len() as PlaceId - 1)
+    }
+}
+
+pub(super) fn check_places(count: usize) -> Result<()> {
+    if count <= MAX_PLACES {
+        return Ok(());
+    }
+    Err(Error::Limit(format!(
+        "one record or group has more than the limit of {MAX_PLACES} distinct keys and positions; \
+         exclude its largest field, or take the elements as records with --records PATH"
+    )))
+}
+
+impl Place {
+    /// Applies the rules that match here to the inherited `rule`. `ordered` marks an element that has two copies.
+    fn new(
+        plan: &Plan,
+        parent: PlaceId,
+        mut rule: Rule,
+        states: Box<[State]>,
+        copies: [PathId; 2],
+        (field, field_hash): (PathId, u64),
+        ordered: bool,
+    ) -> Self {
+        let (mut live, mut leads_to_only) = (false, false);
+        rule.hides_empty = [false; 2];
+        rule.style.knots = plan.knots_of_field(field_hash);
+        for (&state, (path, effect)) in states.iter().zip(&plan.rules) {
+            live |= path.is_live(state);
+            match *effect {
+                Effect::Only if !path.is_match(state) => leads_to_only |= path.is_live(state),
+                Effect::Exclude if !path.is_match(state) => {
+                    rule.hides_empty = [0, 1].map(|at| rule.hides_empty[at] || path.ends_inside(state, at == 1));
+                }
+                _ if !path.is_match(state) => {}
+                Effect::Only => rule.included = true,
+                Effect::Exclude => rule.skip = true,
+                Effect::Weight(weight) => rule.weight = weight,
+                Effect::Leaf(kind) => rule.style.kind = kind,
+                Effect::Array(kind) => rule.array = kind,
+                Effect::Map => rule.map = true,
+            }
+        }
+        rule.skip |= !rule.included && !leads_to_only;
+        let arrays = &plan.settings.arrays;
+        let masses = [arrays.weights, if ordered { arrays.ordered_weights } else { arrays.weights }]
+            .map(|weights| if copies[0] == copies[1] { [1.0, 0.0] } else { weights })
+            .map(|weights| weights.map(|weight| plan.mass(weight * rule.weight) as f32));
+        Self {
+            parent,
+            key: None,
+            first: Places::ROOT,
+            next: Places::ROOT,
+            visit: 0,
+            elements: Vec::new(),
+            states: if live { states } else { Box::default() },
+            rule,
+            copies,
+            masses,
+            field,
+            noticed: false,
+        }
+    }
+
+    /// Whether a rule could still single out something under this place.
+    pub fn has_rules_below(&self) -> bool {
+        !self.states.is_empty()
+    }
+}
+
+impl std::ops::Index<PlaceId> for Places {
+    type Output = Place;
+
+    #[inline(always)]
+    fn index(&self, id: PlaceId) -> &Place {
+        &self.places[id as usize]
+    }
+}
+
+impl std::ops::IndexMut<PlaceId> for Places {
+    #[inline(always)]
+    fn index_mut(&mut self, id: PlaceId) -> &mut Place {
+        &mut self.places[id as usize]
+    }
+}

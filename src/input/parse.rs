@@ -1,0 +1,211 @@
+//! Text to a [`Record`], through serde_json.
+
+use std::fmt;
+
+use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
+
+use super::record::{END, Item, Record, Span, Tape, Token};
+use super::repair::Repair;
+use super::{MAX_RECORD_BYTES, diagnose};
+use crate::Result;
+use crate::input::position::Position;
+
+/// Why some text is not a record.
+pub(super) struct Fault {
+    /// Bytes from the start of the text.
+    pub offset: usize,
+    pub cause: String,
+    /// The text ended before the record did.
+    pub cut_off: bool,
+}
+
+/// Parses records one at a time, reusing its buffers.
+#[derive(Default)]
+pub(crate) struct Parser {
+    tape: Tape,
+    repair: Repair,
+    repaired: bool,
+}
+
+impl Parser {
+    /// Parses text that holds exactly one record.
+    pub fn parse<'a>(&'a mut self, bytes: &'a [u8]) -> Result<Record<'a>> {
+        let fail = |offset: usize, cause: String| Position::START.after(&bytes[..offset]).error(None, cause);
+        let whole = simdutf8::compat::from_utf8(bytes).map_err(|e| fail(e.valid_up_to(), diagnose::NOT_UTF8.into()))?;
+        let text = whole.trim_start_matches(super::is_space);
+        let start = whole.len() - text.len();
+        let len = self.parse_prefix(text).map_err(|fault| fail(start + fault.offset, fault.cause))?;
+        match text[len..].trim_start_matches(super::is_space) {
+            "" => Ok(self.record(&text[..len])),
+            rest => Err(fail(whole.len() - rest.len(), diagnose::trailing(text, rest))),
+        }
+    }
+
+    /// Parses the value that `text` starts with, and returns its length.
+    #[inline]
+    pub(super) fn parse_prefix(&mut self, text: &str) -> Result<usize, Fault> {
+        // Spans hold 31 bits, and nothing past the limit is worth parsing.
+        let text = &text[..text.floor_char_boundary(MAX_RECORD_BYTES)];
+        self.repaired = false;
+        fill(&mut self.tape, text).or_else(|error| self.recover(text, &error))
+    }
+
+    #[cold]
+    fn recover(&mut self, text: &str, error: &serde_json::Error) -> Result<usize, Fault> {
+        let fault = diagnose::fault(text, error);
+        let Some(len) = self.repair.mend(text, fault.offset) else { return Err(fault) };
+        self.repaired = true;
+        match fill(&mut self.tape, &self.repair.parseable) {
+            Ok(parsed) => Ok(self.repair.original_offset(parsed).min(len)),
+            Err(error) => {
+                let fault = diagnose::fault(&self.repair.parseable, &error);
+                Err(Fault { offset: self.repair.original_offset(fault.offset), ..fault })
+            }
+        }
+    }
+
+    /// The record last parsed, given its text.
+    #[inline]
+    pub(super) fn record<'a>(&'a self, text: &'a str) -> Record<'a> {
+        let (text, written) = if self.repaired { (&*self.repair.parseable, &*self.repair.valid) } else { (text, text) };
+        Record { tape: &self.tape, text, written }
+    }
+}
+
+fn fill(tape: &mut Tape, text: &str) -> serde_json::Result<usize> {
+    tape.tokens.clear();
+    tape.decoded.clear();
+    let mut deserializer = serde_json::Deserializer::from_str(text);
+    let mut builder = Builder { tape, base: text.as_ptr().addr() };
+    Seed { builder: &mut builder, key: Span::default(), sibling: END, parent: END }.deserialize(&mut deserializer)?;
+    Ok(deserializer.into_iter::<IgnoredAny>().byte_offset())
+}
+
+struct Builder<'t> {
+    tape: &'t mut Tape,
+    /// The address of the text, which turns a borrowed string into an offset.
+    base: usize,
+}
+
+/// Reads a string as a [`Span`].
+impl<'de> Visitor<'de> for &mut Builder<'_> {
+    type Value = Span;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a string")
+    }
+
+    #[inline(always)]
+    fn visit_borrowed_str<E>(self, text: &'de str) -> Result<Span, E> {
+        Ok(Span { start: (text.as_ptr().addr() - self.base) as u32, len: text.len() as u32 })
+    }
+
+    fn visit_str<E>(self, text: &str) -> Result<Span, E> {
+        let start = self.tape.decoded.len() as u32 | Span::DECODED;
+        self.tape.decoded.push_str(text);
+        Ok(Span { start, len: text.len() as u32 })
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for &mut Builder<'_> {
+    type Value = Span;
+
+    #[inline(always)]
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Span, D::Error> {
+        deserializer.deserialize_str(self)
+    }
+}
+
+/// Reads one value onto the tape, and gives its token's index.
+struct Seed<'b, 't> {
+    builder: &'b mut Builder<'t>,
+    key: Span,
+    sibling: u32,
+    parent: u32,
+}
+
+impl Seed<'_, '_> {
+    #[inline(always)]
+    fn push<E>(&mut self, item: Item) -> Result<u32, E> {
+        let tokens = &mut self.builder.tape.tokens;
+        tokens.push(Token { item, key: self.key, sibling: self.sibling, parent: self.parent });
+        Ok(tokens.len() as u32 - 1)
+    }
+
+    #[inline(always)]
+    fn token(&mut self, index: u32) -> &mut Token {
+        &mut self.builder.tape.tokens[index as usize]
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for Seed<'_, '_> {
+    type Value = u32;
+
+    #[inline(always)]
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<u32, D::Error> {
+        deserializer.deserialize_any(self)
+    }
+}
+
+impl<'de> Visitor<'de> for Seed<'_, '_> {
+    type Value = u32;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a JSON value")
+    }
+
+    fn visit_unit<E>(mut self) -> Result<u32, E> {
+        self.push(Item::Null)
+    }
+
+    fn visit_bool<E>(mut self, value: bool) -> Result<u32, E> {
+        self.push(Item::Bool(value))
+    }
+
+    fn visit_i64<E>(mut self, value: i64) -> Result<u32, E> {
+        self.push(Item::Signed(value))
+    }
+
+    fn visit_u64<E>(mut self, value: u64) -> Result<u32, E> {
+        self.push(Item::Unsigned(value))
+    }
+
+    fn visit_f64<E>(mut self, value: f64) -> Result<u32, E> {
+        self.push(Item::Float(value))
+    }
+
+    fn visit_borrowed_str<E: serde::de::Error>(mut self, text: &'de str) -> Result<u32, E> {
+        let span = self.builder.visit_borrowed_str(text)?;
+        self.push(Item::String(span))
+    }
+
+    fn visit_str<E: serde::de::Error>(mut self, text: &str) -> Result<u32, E> {
+        let span = self.builder.visit_str(text)?;
+        self.push(Item::String(span))
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(mut self, mut elements: A) -> Result<u32, A::Error> {
+        let parent = self.push(Item::Array(END))?;
+        let mut last = END;
+        while let Some(element) =
+            elements.next_element_seed(Seed { builder: self.builder, key: Span::default(), sibling: END, parent })?
+        {
+            match last {
+                END => self.token(parent).item = Item::Array(element),
+                _ => self.token(last).sibling = element,
+            }
+            last = element;
+        }
+        Ok(parent)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut members: A) -> Result<u32, A::Error> {
+        let parent = self.push(Item::Object(END))?;
+        let mut last = END;
+        while let Some(key) = members.next_key_seed(&mut *self.builder)? {
+            last = members.next_value_seed(Seed { builder: self.builder, key, sibling: last, parent })?;
+        }
+        self.token(parent).item = Item::Object(last);
+        Ok(parent)
+    }
+}

@@ -1,0 +1,67 @@
+//! Cuts a sequence of top-level values into chunks of whole records, without parsing them.
+//!
+//! In valid JSON no string holds a line break, and no two values in a container meet without a comma. So a line that
+//! starts a value, after one that ends a value, starts a record. Only the bytes after the last such line are scanned.
+
+use super::chunk::Chunk;
+use super::scan::Scanner;
+use super::window::Window;
+use crate::Result;
+
+#[derive(Default)]
+pub(super) struct Sequence {
+    scanner: Scanner,
+    scanned: usize,
+    /// The last thing scanned was a whole value, with no more than blanks after it on its line.
+    after_value: bool,
+}
+
+impl Sequence {
+    pub fn next(&mut self, window: &mut Window) -> Result<Option<Chunk>> {
+        loop {
+            let len = if window.ended { window.bytes().len() } else { self.whole_records(window.bytes()) };
+            if len > 0 {
+                self.scanned = self.scanned.saturating_sub(len);
+                return Ok(Some(window.take(len, None)));
+            }
+            if window.ended {
+                return Ok(None);
+            }
+            window.check_size(0)?;
+            window.read()?;
+        }
+    }
+
+    /// The length of the longest prefix that is known to end between records.
+    fn whole_records(&mut self, bytes: &[u8]) -> usize {
+        let from = self.scanned.saturating_sub(1);
+        let mut line_starts = memchr::memrchr_iter(b'\n', &bytes[from..]).map(|at| from + at + 1);
+        let mut cut = line_starts.find(|&start| starts_record(bytes, start)).unwrap_or(0);
+        if cut > 0 {
+            *self = Self { scanned: cut, ..Self::default() };
+        }
+        while let Some(&byte) = bytes.get(self.scanned) {
+            if self.scanner.is_idle() {
+                if byte.is_ascii_whitespace() {
+                    self.scanned += 1;
+                    if byte == b'\n' {
+                        (cut, self.after_value) = (self.scanned, false);
+                    }
+                    continue;
+                }
+                if self.after_value && matches!(byte, b'{' | b'[') {
+                    cut = self.scanned;
+                }
+            }
+            let end = self.scanner.value_end(bytes, self.scanned);
+            self.after_value = end.is_some_and(|end| matches!(bytes[end - 1], b'}' | b']'));
+            self.scanned = end.unwrap_or(bytes.len());
+        }
+        cut
+    }
+}
+
+fn starts_record(bytes: &[u8], start: usize) -> bool {
+    bytes.get(start).is_some_and(|byte| !byte.is_ascii_whitespace() && !b",:]}".contains(byte))
+        && bytes[..start].trim_ascii_end().last().is_none_or(|byte| !b",:[{".contains(byte))
+}
