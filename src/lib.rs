@@ -52,5 +52,5 @@ pub use codebook::{MATRIX_BUDGET, hdc};
 pub use encoder::{Encoder, Item};
 pub use error::{Error, Location, Result};
 pub use features::{MAX_PLACES, MAX_TERMS, Notice};
-pub use model::ENCODING_VERSION;
+pub use model::{ENCODING_VERSION, MAX_MODEL_TERMS};
 pub use settings::Options;

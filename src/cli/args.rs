@@ -7,7 +7,10 @@ use std::str::FromStr;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 
-use super::encode::{CodebookArgs, EncodeArgs};
+use super::encode::{CodebookArgs, EncodeArgs, FitArgs};
+use super::records::{ExplainArgs, InspectArgs};
+use super::search::{DedupArgs, SearchArgs};
+use super::view::{DecodeArgs, PlotArgs};
 use crate::error::require;
 use crate::input::{Input, Source};
 use crate::settings::{Binding, Field, Nonzeros, Normalize, Options, Path, Preset, Weight};
@@ -49,10 +52,32 @@ pub(super) struct Global {
 pub(super) enum Command {
     /// Turn records into vectors
     Encode(EncodeArgs),
+    /// Learn weights and quantiles from records, for `encode --model`
+    Fit(FitArgs),
+    /// Show how each field will be encoded, and suggest flags
+    Inspect(InspectArgs),
+    /// Find the stored rows nearest to a record
+    Search(SearchArgs),
+    /// Report groups of near-duplicate rows
+    Dedup(DedupArgs),
+    /// Show each field's share of the cosine of two records
+    Explain(ExplainArgs),
+    /// Read words and values back out of a row
+    Decode(DecodeArgs),
+    /// Draw the rows on their two principal components
+    Plot(PlotArgs),
     /// Export a word's vector, or a key's or a position's matrix
     Codebook(CodebookArgs),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "General")]
+pub(super) struct JsonArg {
+    /// Write JSON Lines even on a terminal
+    #[arg(long)]
+    pub json: bool,
 }
 
 /// Parses one of `names`, which help and completions then list.

@@ -9,7 +9,7 @@ use super::args::{Global, InputArgs, SpaceArgs, one_of};
 use super::progress::Progress;
 use super::report::count;
 use crate::input::Source;
-use crate::run::{self, Encode};
+use crate::run::{self, Encode, Fit};
 use crate::settings::Path;
 use crate::store::{self, Dtype, Format, Output, refuse_overwrite};
 use crate::{Encoder, Error, Item};
@@ -58,6 +58,37 @@ pub(super) fn encode(args: EncodeArgs, global: &Global) -> anyhow::Result<()> {
     let summary = run::encode(&encoder, &job, &progress)?;
     let (records, rows, dim, space) = (count(summary.records, "record"), summary.rows, encoder.dim(), encoder.space());
     progress.finish(&summary, &format!("encoded {records} as {rows} x {dim} to {name}, space {space}"));
+    Ok(())
+}
+
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  jsonvec fit train.jsonl --label .churned -o model.json
+  jsonvec fit left.jsonl right.jsonl --preset match -o model.json
+
+Rows that `fit --label` saw score too well in validation, so split the data first.")]
+pub(super) struct FitArgs {
+    /// The model file to write [default: standard output]
+    #[arg(long, short, value_name = "FILE", default_value = "-", hide_default_value = true)]
+    output: PathBuf,
+    /// Weigh terms by what they say about this field, which the model then always excludes
+    #[arg(long, value_name = "PATH")]
+    label: Option<Path>,
+    #[command(flatten)]
+    input: InputArgs,
+}
+
+pub(super) fn fit(FitArgs { output, label, input }: FitArgs, global: &Global) -> anyhow::Result<()> {
+    let (options, input) = input.resolve(global)?;
+    let dictionary = options.word_vectors.iter().cloned().map(Source::File);
+    refuse_overwrite(&[Some(&output)], &dictionary.chain(input.sources.clone()).collect::<Vec<_>>())?;
+    let progress = Progress::new(&input, global.quiet, false);
+    let (fitted, summary) = run::fit(&Encoder::new(&options)?, &Fit { input, label }, &progress)?;
+    store::save_model(&fitted, &output)?;
+    let (used, records) = (indicatif::HumanCount(summary.rows), count(summary.records, "record"));
+    progress
+        .finish(&summary, &format!("fitted on {used} of {records} to {}, space {}", output.display(), fitted.space()));
     Ok(())
 }
 

@@ -3,8 +3,11 @@
 mod args;
 mod encode;
 mod progress;
+mod records;
 mod report;
+mod search;
 mod signals;
+mod view;
 
 use std::ffi::OsString;
 use std::io::ErrorKind;
@@ -40,6 +43,13 @@ fn run(Cli { command, global }: Cli) -> anyhow::Result<()> {
     signals::install()?;
     match command {
         Command::Encode(args) => encode::encode(args, &global),
+        Command::Fit(args) => encode::fit(args, &global),
+        Command::Inspect(args) => records::inspect(args, &global),
+        Command::Search(args) => search::search(args, &global),
+        Command::Dedup(args) => search::dedup(args, &global),
+        Command::Explain(args) => records::explain(args),
+        Command::Decode(args) => view::decode(args, &global),
+        Command::Plot(args) => view::plot(args, &global),
         Command::Codebook(args) => encode::codebook(args),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -5,6 +5,8 @@ use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
 use serde::Serialize;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
+use super::args::JsonArg;
+
 const CELL_WIDTH: usize = 72;
 
 /// Whether a terminal would obey the character rather than show it.
@@ -40,9 +42,9 @@ pub(super) struct Report {
 }
 
 impl Report {
-    pub fn new(json: bool, header: &[&str]) -> Self {
-        let table =
-            (!json && io::stdout().is_terminal()).then(|| vec![header.iter().map(|&name| name.to_owned()).collect()]);
+    pub fn new(json: &JsonArg, header: &[&str]) -> Self {
+        let table = (!json.json && io::stdout().is_terminal())
+            .then(|| vec![header.iter().map(|&name| name.to_owned()).collect()]);
         Self { out: BufWriter::new(io::stdout().lock()), table }
     }
 
@@ -53,7 +55,7 @@ impl Report {
     /// Adds one result, which is shown either as `value` or as `cells`.
     pub fn row(&mut self, value: &impl Serialize, cells: impl FnOnce() -> Vec<String>) -> io::Result<()> {
         match &mut self.table {
-            Some(table) => table.push(cells().iter().map(|cell| shorten(printable(cell))).collect()),
+            Some(table) => table.push(cells().iter().map(|cell| shorten(printable(cell), CELL_WIDTH)).collect()),
             None => writeln!(self.out, "{}", printable(&serde_json::to_string(value)?))?,
         }
         Ok(())
@@ -82,14 +84,14 @@ impl Report {
     }
 }
 
-fn shorten(cell: String) -> String {
-    if cell.width() <= CELL_WIDTH {
+pub(super) fn shorten(cell: String, most: usize) -> String {
+    if cell.width() <= most {
         return cell;
     }
     let mut width = 0;
     let fits = |c: &char| {
         width += c.width().unwrap_or(0);
-        width < CELL_WIDTH
+        width < most
     };
     cell.chars().take_while(fits).chain(['…']).collect()
 }

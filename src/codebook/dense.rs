@@ -113,7 +113,6 @@ impl Dense {
             self.runs.push((stage, self.pending.len()));
         }
         row.fill(0.0);
-        q.placed.iter().for_each(|&(at, weight)| row[usize::from(at)] += weight as f32);
         self.units.push(q.unit as f32);
         Ok(())
     }

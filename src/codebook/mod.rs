@@ -20,7 +20,7 @@ pub(crate) use dictionary::Dictionary;
 use fearless_simd::{Level, dispatch};
 pub use haar::MATRIX_BUDGET;
 use haar::Matrices;
-use ndarray::{Array1, Array2};
+use ndarray::{Array1, Array2, s};
 use permutation::Permutation;
 use sum::Quantized;
 use words::Words;
@@ -32,6 +32,7 @@ use crate::settings::{Binding, Settings};
 
 /// What all threads share.
 pub(crate) struct Codebook {
+    dim: usize,
     words: Words,
     binding: Binding,
     matrices: Matrices,
@@ -41,9 +42,11 @@ pub(crate) struct Codebook {
 }
 
 impl Codebook {
-    pub fn new(settings: &Settings, dictionary: Option<Arc<Dictionary>>, level: Level) -> Self {
+    /// The last `own_coordinates` of a row belong to single terms, and the algebra works in the rest.
+    pub fn new(settings: &Settings, own_coordinates: usize, dictionary: Option<Arc<Dictionary>>, level: Level) -> Self {
         Self {
-            words: Words::new(settings, dictionary),
+            dim: settings.dim,
+            words: Words::new(settings.dim - own_coordinates, settings.nonzeros, dictionary),
             binding: settings.binding,
             matrices: Matrices::new(settings.dim),
             names: Names::new(settings.seed),
@@ -80,7 +83,7 @@ impl Binder {
     pub fn push(&mut self, terms: Terms<'_>, rows: &mut [f32], index: usize) -> Result<()> {
         let Self { codebook, quantized, normalize, engine } = self;
         let (words, normalize) = (&codebook.words, *normalize);
-        let row = &mut rows[index * words.dim..][..words.dim];
+        let row = &mut rows[index * codebook.dim..][..codebook.dim];
         dispatch!(codebook.level, simd => {
             quantized.fill(terms.bag, words.nonzeros);
             match engine {
@@ -97,7 +100,7 @@ impl Binder {
         if let Engine::Dense(engine) = &mut self.engine {
             engine.flush(&self.codebook, rows, false);
             if self.normalize {
-                rows.chunks_exact_mut(self.codebook.words.dim).for_each(sum::normalize);
+                rows.chunks_exact_mut(self.codebook.dim).for_each(sum::normalize);
             }
         }
     }
@@ -112,7 +115,7 @@ impl Binder {
         for mut vector in vectors.outer_iter_mut() {
             // Adding zero turns -0 into 0.
             let moved: Array1<f32> = moves.iter().map(|&(to, sign)| vector[to] * sign + 0.0).collect();
-            vector.assign(&moved);
+            vector.slice_mut(s![..moved.len()]).assign(&moved);
         }
         Ok(())
     }
@@ -146,7 +149,7 @@ impl Measure for Ruler {
     fn length(&mut self, terms: Terms<'_>) -> Result<f64> {
         let codebook = &self.codebook;
         let (binder, row) =
-            self.tools.get_or_insert_with(|| (Binder::new(codebook.clone(), false), vec![0.0; codebook.words.dim]));
+            self.tools.get_or_insert_with(|| (Binder::new(codebook.clone(), false), vec![0.0; codebook.dim]));
         binder.discard();
         binder.push(terms, row, 0)?;
         if let Engine::Dense(engine) = &mut binder.engine {

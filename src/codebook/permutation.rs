@@ -138,7 +138,8 @@ impl Permutation {
         if sparse && quantized.narrow {
             let mut sum = std::mem::take(&mut self.narrow);
             self.add_sparse(simd, words, terms, quantized, &mut sum[..MAX_DIM]);
-            sum::drain(&mut sum[..words.dim], quantized, normalize, row);
+            quantized.add_placed(terms.bag, &mut sum[words.dim..]);
+            sum::drain(&mut sum[..row.len()], quantized, normalize, row);
             self.narrow = sum;
         } else {
             let mut sum = std::mem::take(&mut self.wide);
@@ -147,7 +148,8 @@ impl Permutation {
                 true => self.add_sparse(simd, words, terms, quantized, &mut sum[..MAX_DIM]),
                 false => self.add_dense(simd, words, terms, quantized, &mut sum[..MAX_DIM]),
             }
-            sum::drain(&mut sum[..words.dim], quantized, normalize, row);
+            quantized.add_placed(terms.bag, &mut sum[words.dim..]);
+            sum::drain(&mut sum[..row.len()], quantized, normalize, row);
             self.wide = sum;
         }
     }

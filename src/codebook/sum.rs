@@ -10,8 +10,8 @@ pub(super) const WEIGHT_BITS: i32 = 20;
 pub(super) struct Quantized {
     /// One for each term, and then zeros, so that a kernel can read past the end.
     pub weights: Vec<i32>,
-    /// The coordinates and weights of the terms that have a coordinate of their own.
-    pub placed: Vec<(u16, i32)>,
+    /// What a term puts on its own coordinate, for each 1 in the entries of its word vector.
+    own_ratio: f64,
     /// The value in a row of one step of its sum.
     pub unit: f64,
     /// No sum of the terms overflows 32 bits, and no sum of squares overflows 64.
@@ -25,7 +25,6 @@ impl Quantized {
     pub fn fill(&mut self, bag: &Bag, nonzeros: usize) {
         let magnitude = |weight: f32| weight.to_bits() & 0x7fff_ffff;
         let largest = bag.weights.iter().fold(0, |largest, &weight| largest.max(magnitude(weight)));
-        let largest = bag.placed.iter().fold(largest, |largest, &(_, weight)| largest.max(magnitude(weight)));
         // A power of two that takes the largest weight to at least 2^19 and under 2^20.
         let power = (WEIGHT_BITS + 126 - (largest >> 23) as i32).clamp(-100, 100);
         let scale = f32::from_bits(((127 + power) as u32) << 23);
@@ -38,12 +37,20 @@ impl Quantized {
         }
         // A word vector's entries are ±1 in the sum, so its length there is √nonzeros.
         let length = (nonzeros as f64).sqrt();
-        self.placed.clear();
-        self.placed
-            .extend(bag.placed.iter().map(|&(at, weight)| (at, libm::rintf(weight * scale * length as f32) as i32)));
-        total += self.placed.iter().map(|(_, weight)| u64::from(weight.unsigned_abs())).sum::<u64>();
+        self.own_ratio = (3.0 * nonzeros as f64).sqrt();
+        if !bag.placed.is_empty() {
+            total *= 2;
+        }
         self.unit = 1.0 / (f64::from(scale) * length);
         self.narrow = total.saturating_mul(nonzeros.max(4) as u64) < 1 << 33;
+    }
+
+    /// Adds the terms that have their own coordinates to those coordinates.
+    #[inline(always)]
+    pub fn add_placed<C: Cell>(&self, bag: &Bag, own: &mut [C]) {
+        for &(term, at) in &bag.placed {
+            own[usize::from(at)] += C::from_i32(round_wide(f64::from(self.weights[term as usize]) * self.own_ratio));
+        }
     }
 }
 
@@ -52,6 +59,12 @@ impl Quantized {
 fn round(x: f32) -> i32 {
     const SHIFT: f32 = 12_582_912.0;
     (x + SHIFT).to_bits().wrapping_sub(SHIFT.to_bits()) as i32
+}
+
+/// The same for `|x| < 2^31`.
+#[inline(always)]
+pub(super) fn round_wide(x: f64) -> i32 {
+    (x + 6_755_399_441_055_744.0).to_bits() as i32
 }
 
 /// A coordinate of a sum.
@@ -118,12 +131,9 @@ impl Cell for f32 {
     }
 }
 
-/// Adds the placed terms to a sum, writes it as a row, and leaves the sum at zero.
+/// Writes a sum as a row, and leaves the sum at zero.
 #[inline(always)]
 pub(super) fn drain<C: Cell>(sum: &mut [C], quantized: &Quantized, normalize: bool, row: &mut [f32]) {
-    for &(at, weight) in &quantized.placed {
-        sum[usize::from(at)] += C::from_i32(weight);
-    }
     let scale = if normalize { inverse(C::squares(sum).sqrt()) } else { quantized.unit as f32 };
     for (out, cell) in row.iter_mut().zip(sum) {
         *out = std::mem::take(cell).to_f32() * scale;

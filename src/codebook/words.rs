@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use super::dictionary::Dictionary;
 use super::hdc::{Bipolar, add_signs};
-use super::sum::Cell;
+use super::sum::{Cell, round_wide};
 use crate::hash::nth;
-use crate::settings::{Nonzeros, Settings};
+use crate::settings::Nonzeros;
 
 /// A sparse vector has one entry in each of `nonzeros` equal blocks, so its entries never coincide. Each takes 16 bits
 /// of a hash: they place it in its block, and the lowest gives its sign. This describes the four entries of one hash.
@@ -32,9 +32,8 @@ pub(super) fn quad_bits(symbol: u64, number: usize) -> u64 {
 }
 
 impl Words {
-    pub fn new(settings: &Settings, dictionary: Option<Arc<Dictionary>>) -> Self {
-        let dim = settings.dim;
-        let Nonzeros::Count(nonzeros) = settings.nonzeros else {
+    pub fn new(dim: usize, nonzeros: Nonzeros, dictionary: Option<Arc<Dictionary>>) -> Self {
+        let Nonzeros::Count(nonzeros) = nonzeros else {
             return Self { dim, nonzeros: dim, quads: Vec::new(), dictionary };
         };
         let mut quads = vec![Quad::default(); nonzeros.div_ceil(4)];
@@ -52,8 +51,7 @@ impl Words {
         if let Some(vector) = self.dictionary.as_ref().and_then(|dictionary| dictionary.get(symbol)) {
             let scale = f64::from(weight) * (self.nonzeros as f64).sqrt();
             for (cell, &x) in sum.iter_mut().zip(vector) {
-                // Adding 1.5 · 2^52 leaves the nearest integer in the low bits.
-                *cell += C::from_i32((f64::from(x) * scale + 6_755_399_441_055_744.0).to_bits() as i32);
+                *cell += C::from_i32(round_wide(f64::from(x) * scale));
             }
         } else if self.quads.is_empty() {
             add_signs(Bipolar::from_name(self.dim, symbol).words(), weight, sum);

@@ -4,7 +4,6 @@ use ndarray::{Array1, Array2, ArrayD};
 
 use super::Encoder;
 use crate::Result;
-use crate::codebook::Binder;
 use crate::error::require;
 use crate::features::{Bag, MAX_PLACES, Paths, Spellings, Step, Terms, fold};
 use crate::hash::Tag;
@@ -51,7 +50,7 @@ impl Encoder {
         let path = paths.child(Paths::ROOT, &step);
         // Unbinding coordinate i gives row i of the matrix.
         let mut matrix = Array2::eye(dim);
-        let mut binder = Binder::new(self.shared.codebook.clone(), false);
+        let mut binder = self.plain_binder();
         binder.unbind(&paths, path, &mut matrix)?;
         Ok(matrix.into_dyn())
     }
@@ -59,7 +58,7 @@ impl Encoder {
     fn vector(&self, symbol: u64) -> Result<ArrayD<f32>> {
         let (mut bag, paths) = (Bag::default(), Paths::new(self.shared.plan.names, 0));
         bag.append(Paths::ROOT, &[symbol], &[1.0], 1.0, false);
-        let (mut binder, mut row) = (Binder::new(self.shared.codebook.clone(), false), vec![0.0; self.dim()]);
+        let (mut binder, mut row) = (self.plain_binder(), vec![0.0; self.dim()]);
         binder.push(Terms { bag: &bag, paths: &paths, spellings: &Spellings::default() }, &mut row, 0)?;
         binder.flush(&mut row);
         Ok(Array1::from(row).into_dyn())

@@ -12,7 +12,7 @@ use ndarray::Array2;
 use rayon::prelude::*;
 pub(crate) use session::Session;
 
-use crate::codebook::{Codebook, Dictionary};
+use crate::codebook::{Binder, Codebook, Dictionary};
 use crate::error::require;
 use crate::features::{Notice, Plan, Quantiles};
 use crate::input::Parser;
@@ -26,6 +26,8 @@ pub struct Encoder {
     shared: Arc<Shared>,
 }
 
+type Buffers = (Parser, Session);
+
 struct Shared {
     model: Model,
     space: String,
@@ -33,7 +35,8 @@ struct Shared {
     plan: Arc<Plan>,
     codebook: Arc<Codebook>,
     /// Buffers between calls.
-    idle: Mutex<Vec<Box<(Parser, Session)>>>,
+    #[expect(clippy::vec_box, reason = "a call moves its buffers in and out, and they are large")]
+    idle: Mutex<Vec<Box<Buffers>>>,
     notices: Mutex<Notices>,
 }
 
@@ -119,10 +122,12 @@ impl Encoder {
         }
         let none = Quantiles::new();
         let quantiles = model.fitted.as_ref().map_or(&none, |fitted| &fitted.quantiles);
+        let own_coordinates = model.fitted.as_ref().map_or(0, |fitted| fitted.terms.own_coordinates);
         let shared = Shared {
             space: model.space()?,
             plan: Arc::new(Plan::new(model.settings.clone(), &model.keep, quantiles)),
-            codebook: Arc::new(Codebook::new(&model.settings, dictionary.clone(), level)),
+            codebook: Arc::new(Codebook::new(&model.settings, own_coordinates, dictionary.clone(), level)),
+            #[expect(clippy::vec_box, reason = "a call moves its buffers in and out, and they are large")]
             idle: Mutex::default(),
             notices: Mutex::default(),
             model,
@@ -146,6 +151,11 @@ impl Encoder {
 
     pub(crate) fn model(&self) -> &Model {
         &self.shared.model
+    }
+
+    /// A binder that does not normalise its rows.
+    pub(crate) fn plain_binder(&self) -> Binder {
+        Binder::new(self.shared.codebook.clone(), false)
     }
 
     /// Every setting.
@@ -228,7 +238,7 @@ impl Encoder {
         let ((parser, session), mut pushed, most) = (&mut *buffers, 0, self.batch_rows());
         session.binder.discard();
         let result = records.iter().zip(first..).try_for_each(|(json, index)| {
-            let walked = parser.parse(json.as_ref()).and_then(|record| session.walk(record, &mut ()));
+            let walked = parser.parse(json.as_ref()).and_then(|record| session.walk(record));
             walked
                 .and_then(|()| session.push_row(rows, pushed))
                 .map_err(|error| Error::Batch { index, error: error.into() })?;

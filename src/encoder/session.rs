@@ -34,10 +34,18 @@ impl Session {
 
     /// Leaves one record's finished terms in the walker's bag.
     #[inline]
-    pub fn walk(&mut self, record: Record<'_>, observer: &mut impl Observer) -> Result<()> {
+    pub fn walk(&mut self, record: Record<'_>) -> Result<()> {
+        self.walker.start_row();
+        self.walker.add(record, &mut ())?;
+        self.finish_terms();
+        Ok(())
+    }
+
+    /// The same without fitted weights.
+    pub fn walk_unweighted(&mut self, record: Record<'_>, observer: &mut impl Observer) -> Result<()> {
         self.walker.start_row();
         self.walker.add(record, observer)?;
-        self.finish_terms();
+        self.walker.bag.finish(self.repeats);
         Ok(())
     }
 

@@ -41,8 +41,8 @@ pub(crate) struct Bag {
     pub symbols: Vec<u64>,
     /// Masses until [`Self::finish`], then weights. The symbols of a linear run's terms may repeat.
     pub weights: Vec<f32>,
-    /// Terms to which a model has given a coordinate of their own, and which have left the runs.
-    pub placed: Vec<(u16, f32)>,
+    /// The terms to which a model has given one of its own coordinates, and which one.
+    pub placed: Vec<(u32, u16)>,
     marks: Vec<Mark>,
     row: u64,
     index: Index,

@@ -3,7 +3,7 @@
 use super::leaf::{Glossary, Leaf, Meaning, Reading};
 use super::plan::Plan;
 use crate::hash::{Names, Tag, nth};
-use crate::input::Number;
+use crate::input::{Number, Value};
 use crate::settings::{Repeats, Rung, Settings};
 
 /// A rung, ready for use.
@@ -55,6 +55,8 @@ pub(super) struct Ladders {
     fine: Vec<Grid>,
     exact: f64,
     ranks: Vec<Grid>,
+    /// What the ladder's squares are multiplied by where ranks stand beside it.
+    ranked: f64,
     times: Vec<Grid>,
     /// The bases and squared weights of the hour of the day, the day of the week and the exact instant.
     clock: [(u64, f64); 3],
@@ -81,7 +83,8 @@ impl Ladders {
             coarse: grids("coarse", &numbers.coarse, unit),
             fine: grids("fine", &numbers.fine, unit),
             exact: exact * unit,
-            ranks: grids("rank", &numbers.ranks, length / squares(&numbers.ranks)),
+            ranks: grids("rank", &numbers.ranks, 1.0),
+            ranked: numbers.ranked_length * numbers.ranked_length / length,
             times: grids("time", &times.rungs, time_unit),
             clock: clock.map(|(name, weight)| (names.hash(Tag::Rung, name), weight * weight * time_unit)),
         }
@@ -96,10 +99,7 @@ fn exact_symbol(names: &Names, number: Number) -> u64 {
 }
 
 fn exact_meaning(number: Number) -> Meaning {
-    Meaning::Exact(match number {
-        Number::Integer(n) => i64::try_from(n).map_or_else(|_| (n as u64).into(), Into::into),
-        Number::Float(x) => x.into(),
-    })
+    Meaning::Exact(Value::Number(number).to_json())
 }
 
 /// A number as a symbol of its own, like no other.
@@ -129,8 +129,7 @@ pub(super) fn number(
     leaf.reading = Reading::Number(x);
     let out = &mut Output { leaf, glossary, repeats: plan.settings.repeats };
     let level = |value: f64, next: f64| Meaning::Level { value, span: (next - value).abs(), time: false };
-    // Ranks take half of the squared length.
-    let scale = if knots.is_empty() { 1.0 } else { 0.5 };
+    let scale = if knots.is_empty() { 1.0 } else { ladders.ranked };
 
     // 4 + log2(1/16 + |x|) is log2(1 + 16|x|), and does not overflow.
     let u = (4.0 + libm::log2(0.0625 + x.abs())).copysign(x);
@@ -149,10 +148,14 @@ pub(super) fn number(
         }
         None => out.add(exact_symbol(&plan.names, number), ladders.exact * scale, || exact_meaning(number)),
     }
-    if !knots.is_empty() {
-        let rank = rank(knots, x);
+    if let [least, .., greatest] = *knots {
+        // Far outside the fitted range every value has one rank, so the rank fades and leaves the ladder to tell them apart.
+        let excess = (x / 2.0 - x.clamp(least, greatest.max(least)) / 2.0).abs() / (greatest / 2.0 - least / 2.0);
+        let fade = if excess > 0.0 { 1.0 / (1.0 + libm::log2(1.0 + excess) / 4.0) } else { 1.0 };
         for grid in &ladders.ranks {
-            grid.add(0, rank, scale, out, |cell| Meaning::Other(format!("quantile {}", cell * grid.width)));
+            grid.add(0, rank(knots, x), fade * fade, out, |cell| {
+                Meaning::Other(format!("quantile {}", cell * grid.width))
+            });
         }
     }
 }

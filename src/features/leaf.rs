@@ -38,6 +38,8 @@ pub(crate) struct Leaf {
     /// Distinct symbols, and the mass of each.
     pub symbols: Vec<u64>,
     pub masses: Vec<f32>,
+    /// How many of them, at the end, sit only under no key.
+    pub keyless_only: usize,
     /// Symbols that sit at positions 0, 1, 2 and on, all with one mass.
     pub sequence: Vec<u64>,
     pub sequence_mass: f32,
@@ -51,7 +53,7 @@ impl Leaf {
         self.symbols.clear();
         self.masses.clear();
         self.sequence.clear();
-        (self.reading, self.misfit) = (Reading::Literal, false);
+        (self.keyless_only, self.reading, self.misfit) = (0, Reading::Literal, false);
     }
 
     #[inline(always)]
@@ -87,6 +89,10 @@ impl Tally {
             None => self.counts.push((symbol, mass)),
         }
         earlier.is_none()
+    }
+
+    pub fn len(&self) -> usize {
+        self.counts.len()
     }
 
     /// Moves the counts into `leaf`, each times `scale`.

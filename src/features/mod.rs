@@ -21,7 +21,7 @@ mod walk;
 
 pub(crate) use bag::Bag;
 pub use bag::MAX_TERMS;
-pub(crate) use leaf::{Glossary, Leaf, Meaning, Reading, Spellings};
+pub(crate) use leaf::{Leaf, Meaning, Reading, Spellings};
 pub(crate) use paths::{PathId, PathNode, Paths, Step};
 pub use places::MAX_PLACES;
 pub(crate) use plan::{Plan, Quantiles};

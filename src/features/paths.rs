@@ -3,7 +3,8 @@
 use hashbrown::HashMap;
 
 use crate::hash::{Names, Tag, mix, nth};
-use crate::settings::path::{rooted, write_key};
+use crate::settings::Path;
+use crate::settings::path::{self, rooted, write_key};
 
 pub(crate) type PathId = u32;
 
@@ -98,6 +99,21 @@ impl Paths {
         let mut steps: Vec<_> = up.take_while(|&id| id != Self::ROOT).map(|id| &self[id]).collect();
         steps.reverse();
         steps
+    }
+
+    /// Whether `pattern` matches the path or one above it. "Any element" is matched only by `[]`.
+    pub fn is_under(&self, path: PathId, pattern: &Path) -> bool {
+        let states = self.steps(path).into_iter().scan(Path::START, |state, node| {
+            let step = match &node.step {
+                Step::Key(key) => path::Step::Key(key),
+                Step::Position(position) => path::Step::Index(*position as usize),
+                Step::AnyKey => path::Step::Key("*"),
+                _ => path::Step::Index(usize::MAX),
+            };
+            *state = pattern.advance(*state, step);
+            Some(*state)
+        });
+        states.chain([Path::START]).any(|state| pattern.is_match(state))
     }
 
     /// The path in jq's spelling. Without `positions`, every position is written `[]`.

@@ -9,12 +9,15 @@ use hashbrown::{DefaultHashBuilder, HashTable};
 use super::paths::{PathId, Paths, Step};
 use super::plan::{Effect, Plan};
 use super::reader::Style;
+use crate::hash::nth;
 use crate::settings::path::{self, State, normal_key};
 use crate::settings::{ArrayKind, Path};
 use crate::{Error, Result};
 
 /// The most distinct keys and positions in one record or group.
 pub const MAX_PLACES: usize = 1 << 23;
+
+const RANKED_POSITIONS: u32 = 128;
 
 pub(super) type PlaceId = u32;
 
@@ -53,6 +56,8 @@ pub(super) struct Place {
     pub masses: [[f32; 2]; 2],
     /// The path as `inspect` lists it.
     pub field: PathId,
+    /// Names the quantiles of the numbers here.
+    pub series: u64,
     /// Whether a notice about this place has been given.
     pub noticed: bool,
 }
@@ -165,7 +170,12 @@ impl Places {
             (path, step) => paths.child(path, step),
         });
         let ordered = steps[0] != steps[1];
-        self.places.push(Place::new(plan, parent, rule, states, copies, (field, paths[field].hash), ordered));
+        // The first positions of an array of numbers, as in [lon, lat], each have a range of their own.
+        let series = match *steps[1] {
+            Step::Position(position) if position < RANKED_POSITIONS => nth(paths[field].hash, u64::from(position) + 1),
+            _ => paths[field].hash,
+        };
+        self.places.push(Place::new(plan, parent, rule, states, copies, (field, series), ordered));
         Ok(self.places.len() as PlaceId - 1)
     }
 }
@@ -188,12 +198,12 @@ impl Place {
         mut rule: Rule,
         states: Box<[State]>,
         copies: [PathId; 2],
-        (field, field_hash): (PathId, u64),
+        (field, series): (PathId, u64),
         ordered: bool,
     ) -> Self {
         let (mut live, mut leads_to_only) = (false, false);
         rule.hides_empty = [false; 2];
-        rule.style.knots = plan.knots_of_field(field_hash);
+        rule.style.knots = plan.knots_of_series(series);
         for (&state, (path, effect)) in states.iter().zip(&plan.rules) {
             live |= path.is_live(state);
             match *effect {
@@ -227,6 +237,7 @@ impl Place {
             copies,
             masses,
             field,
+            series,
             noticed: false,
         }
     }

@@ -9,7 +9,7 @@ use super::reader::Style;
 use crate::hash::{Names, Tag};
 use crate::settings::{ArrayKind, Kind, LeafKind, Path, Repeats, Settings};
 
-/// Fitted quantiles, by the hash of their field's path.
+/// Fitted quantiles, by the hash that names their field.
 pub(crate) type Quantiles = BTreeMap<u64, Vec<f64>>;
 
 /// What a rule does to the values that its path matches.
@@ -31,7 +31,7 @@ pub(crate) struct Plan {
     /// Weakest first, so that of the rules matching one value the last wins.
     pub(super) rules: Vec<(Path, Effect)>,
     knots: Vec<Vec<f64>>,
-    knots_by_field: HashMap<u64, u32>,
+    knots_by_series: HashMap<u64, u32>,
     word_masses: Vec<f64>,
 }
 
@@ -54,7 +54,7 @@ impl Plan {
         let mut plan = Self {
             ladders: Ladders::new(&settings, &names),
             knots: quantiles.values().cloned().collect(),
-            knots_by_field: quantiles.keys().copied().zip(1..).collect(),
+            knots_by_series: quantiles.keys().copied().zip(1..).collect(),
             word_masses: Vec::new(),
             settings,
             names,
@@ -86,8 +86,8 @@ impl Plan {
         }
     }
 
-    pub(super) fn knots_of_field(&self, field_hash: u64) -> u32 {
-        self.knots_by_field.get(&field_hash).copied().unwrap_or(0)
+    pub(super) fn knots_of_series(&self, series: u64) -> u32 {
+        self.knots_by_series.get(&series).copied().unwrap_or(0)
     }
 
     pub(super) fn knots(&self, style: Style) -> &[f64] {

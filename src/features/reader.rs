@@ -125,7 +125,7 @@ impl Read<'_> {
             Value::Array { .. } => "[]",
             Value::Object { .. } => "{}",
         };
-        let meaning = || Meaning::Exact(literal.parse().unwrap_or_default());
+        let meaning = || Meaning::Exact(value.to_json());
         self.leaf.push(self.scratch.glossary.note(self.plan.names.hash(Tag::Literal, literal), meaning), 1.0);
     }
 

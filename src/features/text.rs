@@ -2,7 +2,7 @@
 
 use super::leaf::{Glossary, Leaf, Meaning, Reading, Spellings, Tally};
 use super::plan::Plan;
-use super::unicode::each_word;
+use super::unicode::{each_word, join};
 use crate::hash::Tag;
 use crate::settings::{ArrayKind, Binding};
 
@@ -27,57 +27,32 @@ impl Scratch {
         leaf.push(self.word(plan, text), 1.0);
     }
 
-    pub fn words(&mut self, plan: &Plan, text: &str, leaf: &mut Leaf) {
-        let strings = &plan.settings.strings;
-        let (mut count, mut only_word) = (0, false);
+    pub fn words(&mut self, plan: &Plan, whole: &str, leaf: &mut Leaf) {
+        let (strings, mut joined) = (&plan.settings.strings, std::mem::take(&mut self.joined));
+        let text = if strings.join { join(whole, &mut joined) } else { whole };
+        let (mut count, mut last_len) = (0, 0);
         each_word(text, |start, end| {
             let symbol = self.word(plan, &text[start..end]);
             self.tally.add(symbol, 1.0);
-            count += 1;
-            only_word = end - start == text.len();
+            (count, last_len) = (count + 1, end - start);
         });
         if count == 0 {
-            return self.category(plan, text, leaf);
+            return self.category(plan, whole, leaf);
         }
-        if strings.trigrams > 0.0 || strings.joined > 0.0 {
-            self.fragments(plan, text);
-        }
-        let mass = plan.word_mass(count);
-        let limit = strings.whole_limit;
-        let short = text.len() <= limit || (text.len() <= 4 * limit && text.chars().count() <= limit);
-        if strings.whole > 0.0 && short && !(only_word && count == 1) {
-            let symbol = self.word(plan, text);
+        let (mass, limit) = (plan.word_mass(count), strings.whole_limit);
+        let short = whole.len() <= limit || (whole.len() <= 4 * limit && whole.chars().count() <= limit);
+        if strings.whole > 0.0 && short && (count, last_len) != (1, whole.len()) {
+            let symbol = self.word(plan, whole);
             self.tally.add(symbol, plan.mass(strings.whole) / mass);
+        }
+        if strings.trigrams > 0.0 {
+            let words = self.tally.len();
+            each_word(text, |start, end| _ = self.grams(plan, &text[start..end], 3, plan.mass(strings.trigrams)));
+            leaf.keyless_only = self.tally.len() - words;
         }
         leaf.reading = Reading::Words;
         self.tally.drain(leaf, mass);
-    }
-
-    /// Adds each word's trigrams, and joins the words that only punctuation parts, so that `ps-lx350` meets `pslx350`.
-    fn fragments(&mut self, plan: &Plan, text: &str) {
-        let mut joined = std::mem::take(&mut self.joined);
-        for token in text.split(' ') {
-            let (mut parts, mut last_end) = (0, 0);
-            joined.clear();
-            each_word(token, |start, end| {
-                self.trigrams(plan, &token[start..end]);
-                parts += usize::from(start > last_end || parts == 0);
-                joined.push_str(&token[start.max(last_end)..end]);
-                last_end = end;
-            });
-            if parts > 1 && plan.settings.strings.joined > 0.0 {
-                let symbol = self.word(plan, &joined);
-                self.tally.add(symbol, plan.mass(plan.settings.strings.joined));
-                self.trigrams(plan, &joined);
-            }
-        }
         self.joined = joined;
-    }
-
-    fn trigrams(&mut self, plan: &Plan, word: &str) {
-        if plan.settings.strings.trigrams > 0.0 {
-            self.grams(plan, word, 3, plan.mass(plan.settings.strings.trigrams));
-        }
     }
 
     /// Counts every `size` characters of `text`, with a space added at each end. Returns how many grams there were.

@@ -15,7 +15,7 @@ const NFKC: ComposingNormalizerBorrowed<'static> = ComposingNormalizerBorrowed::
 pub(crate) fn fold<'a>(text: &str, out: &'a mut String) -> &'a str {
     out.clear();
     if text.is_ascii() {
-        out.push_str(text.trim_matches(|c| matches!(c, '\t'..='\r' | ' ')));
+        out.push_str(text.trim_matches(is_space));
         out.make_ascii_lowercase();
         return out;
     }
@@ -23,7 +23,7 @@ pub(crate) fn fold<'a>(text: &str, out: &'a mut String) -> &'a str {
     if out.contains(EXPANDS) || !NFKC.is_normalized(out) {
         *out = fold_fully(text);
     }
-    out.trim_matches(|c| CodePointSetData::new::<WhiteSpace>().contains(c))
+    out.trim_matches(is_space)
 }
 
 fn fold_fully(text: &str) -> String {
@@ -81,6 +81,21 @@ fn describe(c: char) -> Character {
         _ => Class::Letter,
     };
     Character { folded: (!is_ignorable(c)).then_some(folded), class }
+}
+
+/// Drops what separates words, apart from white space, so that `ps-lx350` becomes `pslx350`.
+pub(super) fn join<'a>(text: &str, out: &'a mut String) -> &'a str {
+    let stays = |&c: &char| match c.is_ascii() {
+        true => c.is_ascii_alphanumeric() || is_space(c),
+        false => character(c).class != Class::Gap || is_space(c),
+    };
+    out.clear();
+    out.extend(text.chars().filter(stays));
+    out
+}
+
+fn is_space(c: char) -> bool {
+    if c.is_ascii() { matches!(c, '\t'..='\r' | ' ') } else { CodePointSetData::new::<WhiteSpace>().contains(c) }
 }
 
 /// Calls `visit` with the start and end of each word of folded text, in order.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::bag::Bag;
 use super::leaf::{Glossary, Leaf, Meaning, Reading, Spellings};
-use super::paths::{PathId, Paths, Step};
+use super::paths::{PathId, Paths};
 use super::places::{PlaceId, Places, check_places};
 use super::plan::Plan;
 use super::reader::{Reader, Style};
@@ -37,6 +37,8 @@ pub(crate) trait Measure {
 pub(crate) trait Observer {
     fn container(&mut self, _paths: &Paths, _field: PathId, _record: Record<'_>, _node: Node) {}
     fn leaf(&mut self, _paths: &Paths, _field: PathId, _value: Value<'_>, _leaf: &Leaf) {}
+    /// A number on the ladder, and the hash that names its field's quantiles.
+    fn number(&mut self, _series: u64, _x: f64) {}
 }
 
 impl Observer for () {}
@@ -255,6 +257,9 @@ impl Walker {
         })?;
         let place = &mut self.places[place];
         observer.leaf(paths, place.field, value, leaf);
+        if let Reading::Number(x) = leaf.reading {
+            observer.number(place.series, x);
+        }
         if (leaf.misfit || leaf.reading == Reading::AmbiguousDate) && !std::mem::replace(&mut place.noticed, true) {
             let notice = if leaf.misfit { Notice::Misfit } else { Notice::AmbiguousDate };
             self.notices.push(notice(paths.spell(place.field, false)));
@@ -264,19 +269,20 @@ impl Walker {
         if (strings.keyless > 0.0 || strings.keyed != 1.0) && leaf.reading.is_text() {
             let keyless = plan.mass(strings.keyless * place.rule.weight) as f32;
             masses = masses.map(|mass| mass * plan.mass(strings.keyed) as f32);
-            put(leaf, Paths::ROOT, keyless, paths, bag);
+            put(leaf, 0, Paths::ROOT, keyless, paths, bag);
         }
-        put(leaf, place.copies[0], masses[0], paths, bag);
-        put(leaf, place.copies[1], masses[1], paths, bag);
+        put(leaf, leaf.keyless_only, place.copies[0], masses[0], paths, bag);
+        put(leaf, leaf.keyless_only, place.copies[1], masses[1], paths, bag);
         bag.check_size()
     }
 }
 
-/// Adds a leaf's terms under `path`, with their masses times `factor`.
+/// Adds a leaf's terms, but for the last `omitted`, under `path`, with their masses times `factor`.
 #[inline(always)]
-fn put(leaf: &Leaf, path: PathId, factor: f32, paths: &mut Paths, bag: &mut Bag) {
+fn put(leaf: &Leaf, omitted: usize, path: PathId, factor: f32, paths: &mut Paths, bag: &mut Bag) {
     if factor > 0.0 {
-        bag.add(paths, path, &leaf.symbols, &leaf.masses, factor);
+        let len = leaf.symbols.len() - omitted;
+        bag.add(paths, path, &leaf.symbols[..len], &leaf.masses[..len], factor);
         for (position, symbol) in (0..).zip(&leaf.sequence) {
             let path = paths.position(path, position);
             bag.add(paths, path, std::slice::from_ref(symbol), &[leaf.sequence_mass], factor);
@@ -296,7 +302,7 @@ fn normalize(
 ) -> Result<()> {
     let mut span = spare.pop().unwrap_or_default();
     span.clear();
-    put(leaf, Paths::ROOT, 1.0, paths, &mut span);
+    put(leaf, 0, Paths::ROOT, 1.0, paths, &mut span);
     span.finish(plan.settings.repeats);
     let length = measure.length(Terms { bag: &span, paths, spellings })?;
     leaf.scale(if length > 0.0 { plan.mass(1.0 / length) as f32 } else { 0.0 });

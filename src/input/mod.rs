@@ -66,6 +66,16 @@ impl Input {
         Self { sources: vec![Source::File(path.into())], ..Self::default() }
     }
 
+    /// Checks that each of `paths` matches one of some records, given as JSON text.
+    pub fn check_paths(records: &[impl AsRef<[u8]>], paths: &[(&'static str, Path)]) -> Result<()> {
+        let chunk = |json: &[u8]| {
+            Ok(Chunk { name: "".into(), start: position::Position::START, bytes: json.into(), parts: None })
+        };
+        let mut required = Required::new(records.iter().map(|json| chunk(json.as_ref())), paths, true, false);
+        while !required.is_satisfied() && required.next().transpose()?.is_some() {}
+        Ok(())
+    }
+
     /// The total size of the sources, unless one is a stream.
     pub fn size(&self) -> Option<u64> {
         self.sources.iter().map(Source::size).sum()

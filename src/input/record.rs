@@ -98,6 +98,21 @@ pub(crate) enum Value<'a> {
     Object { empty: bool },
 }
 
+impl Value<'_> {
+    /// The value, for a report. A container is shown empty.
+    pub fn to_json(self) -> serde_json::Value {
+        match self {
+            Self::Null => ().into(),
+            Self::Bool(value) => value.into(),
+            Self::Number(Number::Integer(n)) => i64::try_from(n).map_or_else(|_| (n as u64).into(), Into::into),
+            Self::Number(Number::Float(x)) => x.into(),
+            Self::String(text) => text.into(),
+            Self::Array { .. } => serde_json::json!([]),
+            Self::Object { .. } => serde_json::json!({}),
+        }
+    }
+}
+
 /// A value in a record.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Node(u32);
@@ -116,7 +131,7 @@ impl<'a> Record<'a> {
     pub const ROOT: Node = Node(0);
 
     /// The whole record as valid JSON.
-    pub fn text(&self) -> &'a str {
+    pub fn json(&self) -> &'a str {
         self.written
     }
 

@@ -33,6 +33,10 @@ impl<I: Iterator<Item = Result<Chunk>>> Required<I> {
         Self { chunks, unmatched, skip_invalid, hold, held, held_bytes: 0, records: 0, known, parser }
     }
 
+    pub fn is_satisfied(&self) -> bool {
+        self.unmatched.is_empty()
+    }
+
     fn pull(&mut self) -> Result<Option<Chunk>> {
         while !self.unmatched.is_empty() {
             let Some(chunk) = self.chunks.next().transpose()? else {

@@ -1,17 +1,26 @@
 //! A space: the settings, and what `fit` learned.
 
+mod counts;
+mod quantiles;
 mod saved;
 mod table;
+mod weights;
 
 use std::sync::Arc;
 
+pub(crate) use counts::{Count, Counter};
+pub(crate) use quantiles::{Series, knots};
 pub use saved::ENCODING_VERSION;
 pub(crate) use saved::{RowsFile, Saved, Written};
 use serde::{Deserialize, Serialize};
 pub(crate) use table::{Entry, Table, term_id};
+pub(crate) use weights::weigh;
 
 use crate::features::Quantiles;
 use crate::settings::{Path, Settings};
+
+/// The most terms that a model lists. It keeps those in the most records.
+pub const MAX_MODEL_TERMS: usize = 1 << 18;
 
 #[derive(Clone)]
 pub(crate) struct Model {

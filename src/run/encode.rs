@@ -41,11 +41,7 @@ pub fn encode(encoder: &Encoder, job: &Encode, monitor: &dyn Monitor) -> Result<
         outlet.batch.skipped = chunk.each(parser, input.skip_invalid, |record, origin| {
             maker.make_room(outlet)?;
             let rows = &mut outlet.batch;
-            maker
-                .session
-                .walk(record, &mut ())
-                .and_then(|()| maker.push(rows))
-                .map_err(|error| origin.locate(error))?;
+            maker.session.walk(record).and_then(|()| maker.push(rows)).map_err(|error| origin.locate(error))?;
             if let Some(labeller) = &labeller {
                 labeller.write(record, origin, None, &mut found, &mut rows.batch.labels);
             }

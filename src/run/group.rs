@@ -145,7 +145,7 @@ fn partition(
                     );
                 }
                 let label_end = keyed.bytes.len();
-                keyed.bytes.extend_from_slice(record.text().as_bytes());
+                keyed.bytes.extend_from_slice(record.json().as_bytes());
                 keyed.entries.push((key, label_end, keyed.bytes.len()));
                 Ok(())
             })?;

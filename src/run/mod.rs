@@ -1,11 +1,14 @@
 //! Whole jobs over files and streams: [`encode`] and [`fit`].
 
 mod encode;
+mod fit;
 mod group;
+mod labels;
 mod rows;
 pub(crate) mod sample;
 
 pub use encode::{Encode, encode};
+pub use fit::{Fit, fit};
 pub use group::MAX_GROUPS;
 
 use crate::input::Skipped;

@@ -32,8 +32,8 @@ pub(crate) fn sample(
     budget: Budget,
     pool: &ThreadPool,
     monitor: &dyn Monitor,
-) -> Result<(Vec<Box<str>>, Summary)> {
-    let (mut chosen, mut bytes, mut cutoff) = (BinaryHeap::<(u64, Box<str>)>::new(), 0, u64::MAX);
+) -> Result<(Vec<String>, Summary)> {
+    let (mut chosen, mut bytes, mut cutoff) = (BinaryHeap::<(u64, String)>::new(), 0, u64::MAX);
     let mut summary = Summary::default();
     pipeline::run(
         pool,
@@ -42,7 +42,7 @@ pub(crate) fn sample(
         |parser, chunk, outlet| {
             let texts: &mut Texts = &mut outlet.batch;
             texts.skipped = chunk.each(parser, input.skip_invalid, |record, _| {
-                texts.text.push_str(record.text());
+                texts.text.push_str(record.json());
                 texts.ends.push(texts.text.len());
                 Ok(())
             })?;

@@ -87,9 +87,10 @@ pub(crate) struct Strings {
     /// The weight of the whole value, for strings of up to `whole_limit` characters.
     pub whole: f64,
     pub whole_limit: usize,
-    /// The weights of a word's trigrams and of a joined token, relative to a word.
+    /// Whether words that only punctuation parts are joined into one.
+    pub join: bool,
+    /// The weight of each trigram of a word, relative to the word. Trigrams sit under no key.
     pub trigrams: f64,
-    pub joined: f64,
     /// The weights of text under its key and under no key.
     pub keyed: f64,
     pub keyless: f64,
@@ -106,8 +107,9 @@ pub(crate) struct Numbers {
     /// Rungs on sign and `log2|x|`.
     pub fine: Vec<Rung>,
     pub exact: f64,
-    /// Rungs on the rank, from 0 to 1, in a field whose quantiles are fitted.
+    /// In a field whose quantiles are fitted: rungs on the rank, each at its weight, and the ladder's length beside them.
     pub ranks: Vec<Rung>,
+    pub ranked_length: f64,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -132,9 +134,19 @@ pub(crate) struct Fitting {
     pub idf_power: f64,
     /// Whether terms seen in very few records fade.
     pub fade_rare: bool,
+    /// The most of the dimension that goes to coordinates of single terms.
+    pub own_share: f64,
+    /// The rank rungs that fitting gives numbers, without a label and with one.
+    pub ranks: [Vec<Rung>; 2],
 }
 
 impl Settings {
+    /// Makes these the settings of a model fitted to `label`.
+    pub(crate) fn prepare_fit(&mut self, label: Option<&Path>) {
+        self.numbers.ranks = self.fit.ranks[usize::from(label.is_some())].clone();
+        options::merge(&mut self.exclude, &Vec::from_iter(label.cloned()), Path::eq);
+    }
+
     /// Checks that the values can work together.
     pub(crate) fn validate(&self) -> Result<()> {
         let dim = self.dim;

@@ -79,7 +79,7 @@ impl Options {
 }
 
 /// Adds rules, each replacing an earlier one about the same thing.
-fn merge<T: Clone + ToString>(rules: &mut Vec<T>, added: &[T], same: impl Fn(&T, &T) -> bool) {
+pub(super) fn merge<T: Clone + ToString>(rules: &mut Vec<T>, added: &[T], same: impl Fn(&T, &T) -> bool) {
     for rule in added {
         rules.retain(|old| !same(old, rule));
         rules.push(rule.clone());

@@ -41,7 +41,7 @@ fn default() -> Settings {
             whole: 0.5,
             whole_limit: 32,
             trigrams: 0.0,
-            joined: 0.0,
+            join: false,
             keyed: 1.0,
             keyless: 0.0,
         },
@@ -51,7 +51,8 @@ fn default() -> Settings {
             coarse: vec![Rung(8.0, 1.0), Rung(2.0, 1.0), Rung(0.5, 1.0)],
             fine: vec![Rung(1.0 / 8.0, 0.8), Rung(1.0 / 64.0, 0.6), Rung(1.0 / 512.0, 0.5), Rung(1.0 / 4096.0, 0.4)],
             exact: 0.5,
-            ranks: vec![Rung(0.5, 1.0), Rung(0.25, 1.0), Rung(0.125, 1.0), Rung(0.0625, 1.0)],
+            ranks: Vec::new(),
+            ranked_length: 0.56,
         },
         times: Times {
             length: 0.8,
@@ -67,7 +68,12 @@ fn default() -> Settings {
             day_of_week: 0.5,
             exact: 0.4,
         },
-        fit: Fitting { idf_power: 0.5, fade_rare: true },
+        fit: Fitting {
+            idf_power: 0.5,
+            fade_rare: true,
+            own_share: 0.5,
+            ranks: [vec![Rung(0.25, 0.8)], vec![Rung(0.25, 0.4), Rung(0.0625, 0.4)]],
+        },
         only: Vec::new(),
         exclude: Vec::new(),
         weights: Vec::new(),
@@ -82,13 +88,13 @@ fn linkage() -> Settings {
             read_numbers: false,
             length_power: -0.4,
             trigrams: 2.0,
-            joined: 1.0,
+            join: true,
             keyed: 0.5,
             keyless: 1.0,
             ..base.strings
         },
         numbers: Numbers { length: 0.5, ..base.numbers },
-        fit: Fitting { idf_power: 1.3, fade_rare: false },
+        fit: Fitting { idf_power: 1.3, fade_rare: false, own_share: 0.0, ranks: Default::default() },
         ..base
     }
 }
@@ -104,6 +110,7 @@ fn mbat() -> Settings {
         arrays: Arrays { kind: ArrayKind::Sequence, ..base.arrays },
         strings: Strings { read_numbers: false, read_times: false, length_power: 0.0, whole: 0.0, ..base.strings },
         numbers: Numbers { ladder: false, ..base.numbers },
+        fit: Fitting { own_share: 0.0, ..base.fit },
         ..base
     }
 }

@@ -37,7 +37,7 @@ pub fn save_array(array: &ndarray::ArrayD<f32>, path: impl AsRef<Path>) -> Resul
     save(path, &[&header, bytemuck::cast_slice(values.as_slice().unwrap_or_default())])
 }
 
-fn save(path: &Path, parts: &[&[u8]]) -> Result<()> {
+pub(crate) fn save(path: &Path, parts: &[&[u8]]) -> Result<()> {
     let mut target = Target::open(Some(path))?;
     parts.iter().try_for_each(|part| target.write(part))?;
     atomic::commit(vec![target], &[])

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use super::Label;
 use super::matrix::Matrix;
 use super::writer::{META_SUFFIX, ROWS_SUFFIX, beside};
+use crate::input::Source;
 use crate::model::{Saved, Written};
 use crate::{Encoder, Error, Options, Result};
 
@@ -60,6 +61,17 @@ impl Vectors {
         &self.matrices
     }
 
+    /// The paths of the kept fields.
+    pub fn kept(&self) -> Vec<crate::settings::Path> {
+        self.saved.iter().flatten().flat_map(|saved| saved.model.keep.clone()).collect()
+    }
+
+    /// The matrices and their usual side files, none of which an output may replace.
+    pub(crate) fn files(&self) -> Vec<Source> {
+        let with_sides = |matrix: &Matrix| ["", META_SUFFIX, ROWS_SUFFIX].map(|suffix| beside(matrix.path(), suffix));
+        self.matrices.iter().flat_map(with_sides).map(Source::File).collect()
+    }
+
     /// The number of rows in all.
     pub fn rows(&self) -> usize {
         self.matrices.iter().map(Matrix::rows).sum()
@@ -88,9 +100,8 @@ impl Vectors {
             let meta = beside(self.matrices.first().map_or(Path::new(""), Matrix::path), META_SUFFIX);
             return Err(Error::file(meta, "the file is missing, and records cannot be encoded without its settings"));
         };
-        let keep = self.saved.iter().flatten().flat_map(|saved| saved.model.keep.clone()).collect();
         let saved = Saved { model: first.model.clone(), space: first.space.clone(), output: None };
-        Encoder::from_saved(saved, &Options { word_vectors, keep, ..Options::default() })
+        Encoder::from_saved(saved, &Options { word_vectors, keep: self.kept(), ..Options::default() })
     }
 
     fn written(&self) -> impl Iterator<Item = (&Matrix, Option<&Written>)> {

@@ -1,0 +1,139 @@
+//! The terms that a row may hold, and their dot products with a vector.
+//!
+//! `(M·V)·r = V·(Mᵀ·r)`, so the vector is unbound once for each path, and candidates are never bound to be compared.
+
+use hashbrown::{HashMap, HashSet};
+use ndarray::{Array1, Array2, ArrayView1, Axis};
+
+use crate::analysis::terms::{Lister, Term};
+use crate::features::{PathId, Paths};
+use crate::input::{Input, Parser};
+use crate::run::Summary;
+use crate::{Encoder, Error, Result};
+
+/// The most distinct terms in a vocabulary.
+pub const MAX_CANDIDATES: usize = 4_000_000;
+
+/// A word vector, in little space.
+enum Word {
+    Sparse(Box<[(u32, f32)]>),
+    /// The sign bits of a dense ±1/√d vector.
+    Signs(Box<[u32]>),
+}
+
+impl Word {
+    fn new(vector: &[f32]) -> Self {
+        if vector.iter().all(|x| x.abs() == vector[0].abs()) {
+            let pack = |xs: &[f32]| xs.iter().rev().fold(0, |bits, x| bits << 1 | x.to_bits() >> 31);
+            return Self::Signs(vector.chunks(32).map(pack).collect());
+        }
+        let blocks = (0..)
+            .step_by(32)
+            .zip(vector.chunks(32))
+            .filter(|(_, xs)| xs.iter().fold(false, |any, &x| any | (x != 0.0)));
+        Self::Sparse(
+            blocks.flat_map(|(first, xs)| (first..).zip(xs.iter().copied())).filter(|(_, x)| *x != 0.0).collect(),
+        )
+    }
+
+    fn dot(&self, vector: &[f32]) -> f32 {
+        match self {
+            Self::Sparse(entries) => entries.iter().map(|&(at, x)| x * vector[at as usize]).sum(),
+            Self::Signs(bits) => {
+                let mut lanes = [0.0; 32];
+                for (bits, xs) in bits.iter().zip(vector.chunks(32)) {
+                    for (at, (lane, &x)) in lanes.iter_mut().zip(xs).enumerate() {
+                        *lane += if bits & 1 << at == 0 { x } else { -x };
+                    }
+                }
+                lanes.iter().sum::<f32>() / (vector.len() as f32).sqrt()
+            }
+        }
+    }
+}
+
+pub(super) struct Candidates<'a> {
+    pub lister: Lister<'a>,
+    /// Each at weight 1.
+    pub terms: Vec<Term>,
+    words: Vec<Word>,
+    tree: Vec<Branch>,
+}
+
+/// The paths just below a path, and its own terms with their words.
+type Branch = (Vec<PathId>, Vec<(usize, usize)>);
+
+impl<'a> Candidates<'a> {
+    pub fn read(encoder: &'a Encoder, vocabulary: &Input) -> Result<(Self, Summary)> {
+        let (mut lister, mut parser, mut summary) = (Lister::new(encoder), Parser::default(), Summary::default());
+        lister.session.walker.describe();
+        let (mut terms, mut seen) = (Vec::new(), HashSet::new());
+        for chunk in vocabulary.chunks(1024, false) {
+            let skipped = chunk?.each(&mut parser, vocabulary.skip_invalid, |record, _| {
+                summary.records += 1;
+                let new = lister
+                    .list(record, &mut ())?
+                    .into_iter()
+                    .filter(|term| !term.linear && seen.insert((term.path, term.symbol)));
+                terms.extend(new.map(|term| Term { weight: 1.0, ..term }));
+                if terms.len() <= MAX_CANDIDATES {
+                    return Ok(());
+                }
+                Err(Error::Limit(format!(
+                    "the vocabulary has more than the limit of {MAX_CANDIDATES} terms; give fewer records"
+                )))
+            })?;
+            summary.skipped.absorb(skipped);
+        }
+
+        let nodes = lister.session.walker.paths.nodes();
+        let mut tree = vec![(Vec::new(), Vec::new()); nodes.len()];
+        (0..).zip(nodes).skip(1).for_each(|(path, node)| tree[node.parent as usize].0.push(path));
+        let (mut unbound, mut numbers) = (Vec::new(), HashMap::new());
+        for (index, term) in terms.iter().enumerate() {
+            let word = *numbers.entry((term.symbol, term.coordinate)).or_insert_with(|| {
+                unbound.push([Term { path: Paths::ROOT, ..*term }]);
+                unbound.len() - 1
+            });
+            tree[term.path as usize].1.push((index, word));
+        }
+        let mut words = Vec::new();
+        for batch in unbound.chunks(64) {
+            words.extend(lister.vectors(batch)?.outer_iter().map(|row| Word::new(row.as_slice().unwrap_or_default())));
+        }
+        Ok((Self { lister, terms, words, tree }, summary))
+    }
+
+    /// The dot product of each candidate with `vector`.
+    pub fn correlate(&mut self, vector: ArrayView1<'_, f64>) -> Result<Vec<f32>> {
+        let mut dots = vec![0.0; self.terms.len()];
+        // One level for each step of the current path: its vector, and the paths below it that are still to do.
+        let mut stack: Vec<(Array2<f32>, &[PathId])> = Vec::new();
+        let (mut path, mut unbound) = (Paths::ROOT, vector.mapv(|x| x as f32).insert_axis(Axis(0)));
+        loop {
+            let (below, terms) = &self.tree[path as usize];
+            for &(index, word) in terms {
+                dots[index] = self.words[word].dot(unbound.as_slice().unwrap_or_default());
+            }
+            stack.push((unbound, below));
+            while stack.pop_if(|(_, rest)| rest.is_empty()).is_some() {}
+            let Some((parent, rest)) = stack.last_mut() else { return Ok(dots) };
+            (path, unbound, *rest) = (rest[0], parent.clone(), &rest[1..]);
+            self.lister.binder.unbind(&self.lister.session.walker.paths, path, &mut unbound)?;
+        }
+    }
+
+    /// The vectors of some candidates, as rows. An index past the last is the decoy of a candidate: its vector with
+    /// the signs of `flips`.
+    pub fn atoms(&mut self, indices: &[usize], flips: &Array1<f64>) -> Result<Array2<f64>> {
+        let count = self.terms.len();
+        let lists: Vec<[Term; 1]> = indices.iter().map(|index| [self.terms[index % count]]).collect();
+        let mut atoms = self.lister.vectors(&lists)?.mapv(f64::from);
+        atoms
+            .outer_iter_mut()
+            .zip(indices)
+            .filter(|(_, index)| **index >= count)
+            .for_each(|(mut atom, _)| atom *= flips);
+        Ok(atoms)
+    }
+}
