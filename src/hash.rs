@@ -45,7 +45,7 @@ impl Names {
         Self(std::array::from_fn(|tag| nth(mix(seed), tag as u64)))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn hash(&self, tag: Tag, name: impl AsRef<[u8]>) -> u64 {
         xxh3_64_with_seed(name.as_ref(), self.0[tag as usize])
     }

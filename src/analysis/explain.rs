@@ -8,8 +8,8 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::terms::{Lister, Term};
-use crate::features::{Leaf, Meaning, Observer, PathId, Paths, Reading};
-use crate::input::{self, Parser};
+use crate::features::{Meaning, Observer, Paths, Reading, Site};
+use crate::input::{Node, Parser, Record};
 use crate::{Encoder, Error, Result};
 
 /// A cosine taken apart. The shares and the noise add up to it.
@@ -42,9 +42,9 @@ pub struct FieldShare {
 struct Quantities(HashMap<String, Value>);
 
 impl Observer for Quantities {
-    fn leaf(&mut self, paths: &Paths, field: PathId, value: input::Value<'_>, leaf: &Leaf) {
-        if matches!(leaf.reading, Reading::Number(_) | Reading::Time | Reading::Thermometer) {
-            self.0.entry(paths.spell(field, false)).or_insert_with(|| value.to_json());
+    fn leaf(&mut self, paths: &Paths, site: Site, record: Record<'_>, node: Node, reading: Reading) {
+        if matches!(reading, Reading::Number(_) | Reading::Time | Reading::Thermometer) {
+            self.0.entry(paths.spell(site.field, false)).or_insert_with(|| record.value(node).to_json());
         }
     }
 }

@@ -58,7 +58,7 @@ impl<'a> Lister<'a> {
         for (index, list) in lists.iter().enumerate() {
             self.bag.clear();
             for (at, term) in (0..).zip(list.as_ref()) {
-                self.bag.append(term.path, &[term.symbol], &[term.weight], Entry::shared(term.coordinate), true);
+                self.bag.append(term.path, (&[term.symbol], &[term.weight], 1), Entry::shared(term.coordinate), true);
                 self.bag.placed.extend(term.coordinate.map(|coordinate| (at, coordinate)));
             }
             self.binder.push(self.session.walker.terms_of(&self.bag), rows, index)?;

@@ -4,7 +4,7 @@
 //! multiply, add and xor-shift on 16-bit lanes, repeated until the result is under the dimension.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{i16x32, i32x16, u16x32};
+use fearless_simd::{i16x32, i32x16, u16x32, u32x16};
 use rand_chacha::rand_core::Rng;
 
 use super::sum::{self, Cell, Quantized};
@@ -16,14 +16,14 @@ use crate::settings::MAX_DIM;
 const LANES: usize = 32;
 /// The terms whose entries fill the lanes.
 const GROUP: usize = LANES / 4;
-/// Entries are placed this many at a time, and then added.
-const BLOCK: usize = 2048;
+/// Terms are placed this many at a time, and then added.
+const BLOCK: usize = 256;
 
 /// The last step of a path.
 #[derive(Clone, Copy)]
 struct Link {
-    /// An odd multiplier and an addend for each round.
-    rounds: [[u16; 2]; 3],
+    /// An odd multiplier and an addend for each round. Each is held twice, as 32 bits fill a vector in one load.
+    rounds: [[u32; 2]; 3],
     parent: PathId,
 }
 
@@ -43,7 +43,9 @@ impl Chains {
         }
         self.links.extend(paths.nodes()[self.links.len()..].iter().map(|node| {
             let mut stream = stream(node.step_hash);
-            let rounds = [(); 3].map(|()| stream.next_u32()).map(|word| [word as u16 | 1, (word >> 16) as u16]);
+            let rounds = [(); 3]
+                .map(|()| stream.next_u32())
+                .map(|word| [word & 0xffff | 1, word >> 16].map(|half| half * 0x1_0001));
             Link { rounds, parent: node.parent }
         }));
     }
@@ -80,7 +82,8 @@ impl Chains {
     #[inline(always)]
     fn rounds<S: Simd>(&self, link: &Link, mut at: u16x32<S>, mut signs: u16x32<S>) -> (u16x32<S>, u16x32<S>) {
         for [multiplier, addend] in link.rounds {
-            let product = at * multiplier + addend;
+            let lanes = |twice: u32| u32x16::splat(at.simd, twice).bitcast::<u16x32<S>>();
+            let product = at * lanes(multiplier) + lanes(addend);
             signs ^= product;
             at = product & self.mask;
             at ^= at >> self.shift;
@@ -89,20 +92,21 @@ impl Chains {
     }
 }
 
-/// Entries that have been placed and not yet added.
-struct Entries {
-    at: [u16; BLOCK + LANES],
-    values: [i32; BLOCK + LANES],
+/// Some terms' entries, four to a term, on their way to the sum.
+#[repr(C, align(64))]
+struct Block {
+    hashes: [u64; BLOCK + GROUP],
+    at: [u16; 4 * BLOCK + LANES],
+    signs: [u16; 4 * BLOCK + LANES],
+    values: [i32; 4 * BLOCK],
 }
 
 pub(super) struct Permutation {
     chains: Chains,
-    entries: Box<Entries>,
+    block: Box<Block>,
     /// As long as any 16-bit coordinate, so that adding needs no bounds check.
     narrow: Vec<i32>,
     wide: Vec<i64>,
-    /// The hashes of the terms' entries, padded.
-    bits: Vec<u64>,
     /// The sum of one run, before binding.
     unbound: Vec<i64>,
 }
@@ -113,10 +117,9 @@ impl Permutation {
         let mask = (dim.next_power_of_two() - 1) as u16;
         Self {
             chains: Chains { dim, mask, shift: bits.div_ceil(2), links: Vec::new(), generation: 0 },
-            entries: Box::new(Entries { at: [0; BLOCK + LANES], values: [0; BLOCK + LANES] }),
-            narrow: vec![0; MAX_DIM],
+            block: Box::new(Block { hashes: [0; _], at: [0; _], signs: [0; _], values: [0; _] }),
+            narrow: vec![0; MAX_DIM + 16],
             wide: Vec::new(),
-            bits: Vec::new(),
             unbound: Vec::new(),
         }
     }
@@ -136,11 +139,13 @@ impl Permutation {
         }
         let sparse = !words.quads.is_empty() && words.dictionary.is_none();
         if sparse && quantized.narrow {
-            let mut sum = std::mem::take(&mut self.narrow);
-            self.add_sparse(simd, words, terms, quantized, &mut sum[..MAX_DIM]);
+            let mut buffer = std::mem::take(&mut self.narrow);
+            let aligned = buffer.as_ptr().align_offset(64).min(16);
+            let sum = &mut buffer[aligned..][..MAX_DIM];
+            self.add_sparse(simd, words, terms, quantized, sum);
             quantized.add_placed(terms.bag, &mut sum[words.dim..]);
             sum::drain(&mut sum[..row.len()], quantized, normalize, row);
-            self.narrow = sum;
+            self.narrow = buffer;
         } else {
             let mut sum = std::mem::take(&mut self.wide);
             sum.resize(MAX_DIM, 0);
@@ -172,40 +177,31 @@ impl Permutation {
     /// Binds only the entries that are not zero: [`Words::add`] and the permutation, for eight terms at a time.
     #[inline(always)]
     fn add_sparse<S: Simd, C: Cell>(&mut self, simd: S, words: &Words, terms: Terms<'_>, q: &Quantized, sum: &mut [C]) {
-        let Self { chains, entries, bits, .. } = self;
-        let mut len = 0;
+        let (Self { chains, block, .. }, Terms { bag, .. }) = (self, terms);
         for (number, quad) in words.quads.iter().enumerate() {
-            bits.clear();
-            bits.extend(terms.bag.symbols.iter().map(|&symbol| quad_bits(symbol, number)));
-            bits.extend([0; GROUP]);
             let starts = u16x32::from_fn(simd, |lane| quad.starts[lane % 4]);
             let sizes = u16x32::from_fn(simd, |lane| quad.sizes[lane % 4]);
             let used = i32x16::from_fn(simd, |lane| -i32::from(quad.sizes[lane % 4] > 0));
-            for run in &terms.bag.runs {
-                let mut first = run.start as usize;
-                while first < run.end as usize {
-                    let hashes: &[u16] = bytemuck::cast_slice(&bits[first..first + GROUP]);
-                    let hashes = u16x32::from_slice(simd, hashes);
+            let mut runs = &bag.runs[..];
+            for (symbols, first) in bag.symbols.chunks(BLOCK).zip((0..).step_by(BLOCK)) {
+                block.hashes.iter_mut().zip(symbols).for_each(|(hash, &symbol)| *hash = quad_bits(symbol, number));
+                let mut term = 0;
+                while let [run, later @ ..] = runs
+                    && term < symbols.len()
+                {
+                    // The lanes past the end of a run are overwritten by the next.
+                    let from = term % BLOCK;
+                    let hashes = u16x32::from_slice(simd, bytemuck::cast_slice(&block.hashes[from..][..GROUP]));
                     let (at, signs) = chains.apply(run.path, starts + high_product(hashes, sizes), hashes << 15);
-                    at.store_slice(&mut entries.at[len..len + LANES]);
-
-                    let weights = i32x16::from_slice(simd, &q.weights[first..first + 16]);
-                    let pairs = weights.zip_low(weights);
-                    let (low, high) = (signs.bitcast::<i16x32<S>>() >> 15).widen();
-                    let values = &mut entries.values[len..len + LANES];
-                    (((pairs.zip_low(pairs) ^ low) - low) & used).store_slice(&mut values[..16]);
-                    (((pairs.zip_high(pairs) ^ high) - high) & used).store_slice(&mut values[16..]);
-
-                    // The lanes past the end of the run are overwritten by the next group.
-                    len += 4 * GROUP.min(run.end as usize - first);
-                    first += GROUP;
-                    if len > BLOCK {
-                        entries.add(std::mem::take(&mut len), sum);
-                    }
+                    at.store_slice(&mut block.at[4 * from..][..LANES]);
+                    signs.store_slice(&mut block.signs[4 * from..][..LANES]);
+                    let end = run.end as usize - first;
+                    term = end.min(term + GROUP).min(BLOCK);
+                    runs = if term == end { later } else { runs };
                 }
+                block.add(simd, &q.weights[first..], symbols.len(), used, sum);
             }
         }
-        entries.add(len, sum);
     }
 
     /// Sums each run's word vectors, and then moves every coordinate.
@@ -230,12 +226,24 @@ impl Permutation {
     }
 }
 
-impl Entries {
+impl Block {
+    /// Adds the entries of `len` terms. `weights` are zero past the last term, and `used` masks a last, partial quad.
     #[inline(always)]
-    fn add<C: Cell>(&self, len: usize, sum: &mut [C]) {
-        let sum = &mut sum[..MAX_DIM];
-        for (at, values) in self.at[..len].as_chunks::<4>().0.iter().zip(self.values[..len].as_chunks::<4>().0) {
-            for lane in 0..4 {
+    fn add<S: Simd, C: Cell>(&mut self, simd: S, weights: &[i32], len: usize, used: i32x16<S>, sum: &mut [C]) {
+        let (groups, sum) = (len.div_ceil(GROUP), &mut sum[..MAX_DIM]);
+        let lanes = self.signs.as_chunks::<LANES>().0.iter().zip(self.values.as_chunks_mut::<LANES>().0);
+        for ((signs, values), weights) in lanes.zip(weights.windows(16).step_by(GROUP)).take(groups) {
+            let weights = i32x16::from_slice(simd, weights);
+            let pairs = weights.zip_low(weights);
+            let (low, high) = (u16x32::from_slice(simd, signs).bitcast::<i16x32<S>>() >> 15).widen();
+            (((pairs.zip_low(pairs) ^ low) - low) & used).store_slice(&mut values[..16]);
+            (((pairs.zip_high(pairs) ^ high) - high) & used).store_slice(&mut values[16..]);
+        }
+        // Four terms at a time. Lanes past the last term hold some coordinate, and the value zero.
+        for (at, values) in
+            self.at.as_chunks::<16>().0.iter().zip(self.values.as_chunks::<16>().0).take(len.div_ceil(4))
+        {
+            for lane in 0..16 {
                 sum[usize::from(at[lane])] += C::from_i32(values[lane]);
             }
         }

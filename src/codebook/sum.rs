@@ -88,7 +88,12 @@ impl Cell for i32 {
 
     #[inline(always)]
     fn squares(cells: &[Self]) -> f64 {
-        cells.iter().fold(0u64, |sum, &cell| sum + u64::from(cell.unsigned_abs()).pow(2)) as f64
+        // Two cells to a 64-bit lane is the form that multiplies without widening first.
+        let (pairs, last) = cells.as_chunks::<2>();
+        let square = |cell: i64| cell.wrapping_mul(cell) as u64;
+        let both = |pair: i64| square(i64::from(pair as i32)).wrapping_add(square(pair >> 32));
+        let sum = pairs.iter().fold(0u64, |sum, &pair| sum.wrapping_add(both(bytemuck::cast(pair))));
+        last.iter().fold(sum, |sum, &cell| sum + square(cell.into())) as f64
     }
 }
 
@@ -135,9 +140,12 @@ impl Cell for f32 {
 #[inline(always)]
 pub(super) fn drain<C: Cell>(sum: &mut [C], quantized: &Quantized, normalize: bool, row: &mut [f32]) {
     let scale = if normalize { inverse(C::squares(sum).sqrt()) } else { quantized.unit as f32 };
-    for (out, cell) in row.iter_mut().zip(sum) {
-        *out = std::mem::take(cell).to_f32() * scale;
+    // A store that crosses a cache line costs double, so the bulk of the row starts at one.
+    let (head, bulk) = row.split_at_mut(row.as_ptr().align_offset(64).min(row.len()));
+    for (row, sum) in [(bulk, &sum[head.len()..]), (head, sum)] {
+        row.iter_mut().zip(sum).for_each(|(out, cell)| *out = cell.to_f32() * scale);
     }
+    sum.fill(C::default());
 }
 
 fn inverse(length: f64) -> f32 {

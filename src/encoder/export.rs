@@ -57,7 +57,7 @@ impl Encoder {
 
     fn vector(&self, symbol: u64) -> Result<ArrayD<f32>> {
         let (mut bag, paths) = (Bag::default(), Paths::new(self.shared.plan.names, 0));
-        bag.append(Paths::ROOT, &[symbol], &[1.0], 1.0, false);
+        bag.append(Paths::ROOT, (&[symbol], &[1.0], 1), 1.0, false);
         let (mut binder, mut row) = (self.plain_binder(), vec![0.0; self.dim()]);
         binder.push(Terms { bag: &bag, paths: &paths, spellings: &Spellings::default() }, &mut row, 0)?;
         binder.flush(&mut row);

@@ -125,9 +125,8 @@ impl Encoder {
         let own_coordinates = model.fitted.as_ref().map_or(0, |fitted| fitted.terms.own_coordinates);
         let shared = Shared {
             space: model.space()?,
-            plan: Arc::new(Plan::new(model.settings.clone(), &model.keep, quantiles)),
+            plan: Arc::new(Plan::new(model.settings.clone(), &model.keep, quantiles, level)),
             codebook: Arc::new(Codebook::new(&model.settings, own_coordinates, dictionary.clone(), level)),
-            #[expect(clippy::vec_box, reason = "a call moves its buffers in and out, and they are large")]
             idle: Mutex::default(),
             notices: Mutex::default(),
             model,

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::index::Index;
+use super::leaf::SHORT;
 use super::paths::{PathId, Paths};
 use crate::settings::Repeats;
 use crate::{Error, Result};
@@ -46,9 +47,20 @@ pub(crate) struct Bag {
     marks: Vec<Mark>,
     row: u64,
     index: Index,
-    /// The exact total of each term that has repeated. That term's entry in `weights` is then its index here, negated.
-    totals: Vec<(u32, u128)>,
+    /// The exact mass of each term in the index. The first `indexed` are in use, and the rest are zero.
+    totals: Vec<Total>,
+    indexed: usize,
 }
+
+#[derive(Clone, Copy, Default)]
+#[repr(Rust, packed(4))]
+struct Total {
+    sum: u128,
+    term: u32,
+}
+
+/// Symbols, masses, and how many of them count. Slices that run on to [`SHORT`] are copied faster.
+pub(crate) type Source<'a> = (&'a [u64], &'a [f32], usize);
 
 impl Bag {
     pub fn clear(&mut self) {
@@ -56,61 +68,79 @@ impl Bag {
         self.symbols.clear();
         self.weights.clear();
         self.placed.clear();
-        self.totals.clear();
+        self.totals[..std::mem::take(&mut self.indexed)].fill(Total::default());
         self.index.clear();
         self.row += 1;
     }
 
-    /// Adds terms whose symbols are distinct, each with its mass times `factor`.
+    /// Adds the first `len` terms, whose symbols are distinct, each with its mass times `factor`.
     #[inline(always)]
-    pub fn add(&mut self, paths: &Paths, path: PathId, symbols: &[u64], masses: &[f32], factor: f32) {
-        if self.marks.len() <= path as usize {
-            self.marks.resize(paths.nodes().len(), Mark::default());
-        }
-        let mark = &mut self.marks[path as usize];
+    pub fn add(&mut self, paths: &Paths, path: PathId, (symbols, masses, len): Source<'_>, factor: f32) {
+        let mark = match self.marks.get_mut(path as usize) {
+            Some(mark) => mark,
+            None => new_mark(&mut self.marks, path),
+        };
         if mark.row == self.row {
             let lone_run = mark.lone_run.take();
-            return self.merge(paths, path, lone_run, symbols, masses, factor);
+            return self.merge(paths, path, lone_run, &symbols[..len], masses, factor);
         }
         *mark = Mark { row: self.row, lone_run: Some(self.runs.len() as u32) };
-        self.append(path, symbols, masses, factor, false);
+        self.append(path, (symbols, masses, len), factor, false);
     }
 
     #[inline(always)]
-    pub fn append(&mut self, path: PathId, symbols: &[u64], masses: &[f32], factor: f32, linear: bool) {
-        let start = self.symbols.len() as u32;
-        self.symbols.extend_from_slice(symbols);
-        self.weights.extend(masses.iter().map(|mass| mass * factor));
-        self.runs.push(Run { path, start, end: self.symbols.len() as u32, linear });
+    pub fn append(&mut self, path: PathId, (symbols, masses, len): Source<'_>, factor: f32, linear: bool) {
+        let start = self.symbols.len();
+        if let (Some(symbols), Some(masses), ..=SHORT) =
+            (symbols.first_chunk::<SHORT>(), masses.first_chunk::<SHORT>(), len)
+        {
+            self.symbols.extend_from_slice(symbols);
+            self.weights.extend_from_slice(&masses.map(|mass| mass * factor));
+            self.symbols.truncate(start + len);
+            self.weights.truncate(start + len);
+        } else {
+            self.extend(&symbols[..len], &masses[..len], factor);
+        }
+        self.runs.push(Run { path, start: start as u32, end: (start + len) as u32, linear });
     }
 
+    #[inline(never)]
+    fn extend(&mut self, symbols: &[u64], masses: &[f32], factor: f32) {
+        self.symbols.extend_from_slice(symbols);
+        self.weights.extend(masses.iter().map(|mass| mass * factor));
+    }
+
+    #[inline(never)]
     fn merge(&mut self, paths: &Paths, path: PathId, lone: Option<u32>, symbols: &[u64], masses: &[f32], factor: f32) {
-        let path_hash = paths[path].hash;
-        let earlier = lone.map_or(0..0, |run| self.runs[run as usize].range());
-        self.index.reserve(earlier.len() + symbols.len());
+        let (path_hash, earlier) = (paths[path].hash, lone.map_or(0..0, |run| self.runs[run as usize].range()));
+        let room = earlier.len() + symbols.len();
+        self.index.reserve(room);
+        if self.totals.len() < self.indexed + room {
+            self.totals.resize(self.indexed + room, Total::default());
+        }
+        let (totals, mut indexed) = (&mut self.totals[..], self.indexed);
         for term in earlier {
-            self.index.insert(self.symbols[term] ^ path_hash, term as u32);
+            self.index.insert(self.symbols[term] ^ path_hash, indexed as u32);
+            totals[indexed] = Total { term: term as u32, sum: to_fixed(self.weights[term]) };
+            indexed += 1;
         }
-        let start = self.symbols.len() as u32;
+        // Each term is written as if it were new, and kept only if it is, which leaves no branch to mispredict.
+        let start = self.symbols.len();
+        self.symbols.extend_from_slice(symbols);
+        let mut end = start;
         for (&symbol, mass) in symbols.iter().zip(masses) {
-            let Some(term) = self.index.insert(symbol ^ path_hash, self.symbols.len() as u32) else {
-                self.symbols.push(symbol);
-                self.weights.push(mass * factor);
-                continue;
-            };
-            let held = &mut self.weights[term as usize];
-            if held.is_sign_positive() {
-                self.totals.push((term, to_fixed(*held)));
-                *held = -f32::from_bits(self.totals.len() as u32 - 1);
-            }
-            let total = &mut self.totals[held.abs().to_bits() as usize].1;
-            *total = total.saturating_add(to_fixed(mass * factor));
+            (self.symbols[end], totals[indexed].term) = (symbol, end as u32);
+            let at = self.index.insert(symbol ^ path_hash, indexed as u32) as usize;
+            totals[at].sum = totals[at].sum.wrapping_add(to_fixed(mass * factor));
+            (end, indexed) = (end + usize::from(at == indexed), indexed + usize::from(at == indexed));
         }
-        let end = self.symbols.len() as u32;
+        self.indexed = indexed;
+        self.symbols.truncate(end);
+        self.weights.resize(end, 0.0);
         match self.runs.last_mut() {
             _ if start == end => {}
-            Some(last) if last.path == path && !last.linear => last.end = end,
-            _ => self.runs.push(Run { path, start, end, linear: false }),
+            Some(last) if last.path == path && !last.linear => last.end = end as u32,
+            _ => self.runs.push(Run { path, start: start as u32, end: end as u32, linear: false }),
         }
     }
 
@@ -125,8 +155,8 @@ impl Bag {
     /// Turns masses into weights.
     #[inline(always)]
     pub fn finish(&mut self, repeats: Repeats) {
-        for &(term, total) in &self.totals {
-            self.weights[term as usize] = ((total >> 64) as u64 as f64 + total as u64 as f64 / TWO_64) as f32;
+        for &Total { sum, term } in &self.totals[..self.indexed] {
+            self.weights[term as usize] = ((sum >> 64) as u64 as f64 + sum as u64 as f64 / TWO_64) as f32;
         }
         if repeats == Repeats::Quadrature {
             self.weights.iter_mut().for_each(|mass| *mass = mass.abs().sqrt().copysign(*mass));
@@ -135,7 +165,13 @@ impl Bag {
 }
 
 #[cold]
-pub(super) fn too_many_terms() -> Error {
+fn new_mark(marks: &mut Vec<Mark>, path: PathId) -> &mut Mark {
+    marks.resize(path as usize + 1, Mark::default());
+    &mut marks[path as usize]
+}
+
+#[cold]
+fn too_many_terms() -> Error {
     Error::Limit(format!(
         "one record or group has more than the limit of {MAX_TERMS} distinct terms; \
          exclude its largest field, or read long arrays of floats with --field PATH=vector"

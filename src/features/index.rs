@@ -1,5 +1,7 @@
 //! A table from a hash to a position in a list, which empties in constant time.
 
+use std::hint::select_unpredictable;
+
 const MIN_SLOTS: usize = 1 << 10;
 
 #[derive(Clone, Copy, Default)]
@@ -49,20 +51,19 @@ impl Index {
         }
     }
 
-    /// Returns the value that `key` already has, or else stores `value`.
+    /// Returns the value that `key` already has, or else stores and returns `value`. Which of the two it is cannot be
+    /// predicted, so only a collision takes a branch.
     #[inline(always)]
-    pub fn insert(&mut self, key: u64, value: u32) -> Option<u32> {
+    pub fn insert(&mut self, key: u64, value: u32) -> u32 {
         let mask = self.slots.len() - 1;
         let mut at = key as usize;
         loop {
             let slot = &mut self.slots[at & mask];
-            if slot.generation != self.generation {
-                *slot = Slot { key, value, generation: self.generation };
-                self.len += 1;
-                return None;
-            }
-            if slot.key == key {
-                return Some(slot.value);
+            let used = slot.generation == self.generation;
+            if select_unpredictable(used, slot.key, key) == key {
+                *slot = Slot { key, value: select_unpredictable(used, slot.value, value), generation: self.generation };
+                self.len += usize::from(!used);
+                return slot.value;
             }
             at = at.wrapping_add(1);
         }

@@ -28,24 +28,57 @@ pub(crate) enum Reading {
 }
 
 impl Reading {
+    /// Which row of a place's masses applies.
+    #[inline(always)]
+    pub(super) fn class(self) -> usize {
+        if matches!(self, Self::Number(_)) { 0 } else { 2 - usize::from(self.is_text()) }
+    }
+
+    #[inline(always)]
     pub fn is_text(self) -> bool {
         matches!(self, Self::Words | Self::AmbiguousDate | Self::Category | Self::OrderedText | Self::Ngrams)
     }
 }
 
+/// Up to this many terms are copied as one block of fixed size, which needs no loop and no call.
+pub(super) const SHORT: usize = 16;
+
+/// A value's symbols, while they are being made.
 #[derive(Default)]
-pub(crate) struct Leaf {
+pub(super) struct Leaf {
     /// Distinct symbols, and the mass of each.
     pub symbols: Vec<u64>,
     pub masses: Vec<f32>,
-    /// How many of them, at the end, sit only under no key.
-    pub keyless_only: usize,
     /// Symbols that sit at positions 0, 1, 2 and on, all with one mass.
     pub sequence: Vec<u64>,
     pub sequence_mass: f32,
+    pub facts: Facts,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Facts {
     pub reading: Reading,
+    /// The number of symbols, and how many of them, at the end, sit only under no key.
+    pub len: u32,
+    pub keyless_only: u32,
     /// The value does not fit the kind that its field was given, and was read the default way.
     pub misfit: bool,
+}
+
+impl Facts {
+    /// Whether the user should hear about the value's field.
+    pub fn is_notable(&self) -> bool {
+        self.misfit || matches!(self.reading, Reading::AmbiguousDate)
+    }
+}
+
+/// A finished leaf. `symbols` and `masses` run on past its length, to at least [`SHORT`].
+#[derive(Clone, Copy)]
+pub(super) struct LeafView<'a> {
+    pub facts: &'a Facts,
+    pub symbols: &'a [u64],
+    pub masses: &'a [f32],
+    pub sequence: Option<(&'a [u64], f32)>,
 }
 
 impl Leaf {
@@ -53,13 +86,27 @@ impl Leaf {
         self.symbols.clear();
         self.masses.clear();
         self.sequence.clear();
-        (self.keyless_only, self.reading, self.misfit) = (0, Reading::Literal, false);
+        self.facts = Facts::default();
     }
 
     #[inline(always)]
     pub fn push(&mut self, symbol: u64, mass: f64) {
         self.symbols.push(symbol);
         self.masses.push(mass as f32);
+    }
+
+    /// Ends the adding of symbols.
+    #[inline(always)]
+    pub fn seal(&mut self) {
+        self.facts.len = self.symbols.len() as u32;
+        self.symbols.extend([0; SHORT]);
+        self.masses.extend([0.0; SHORT]);
+    }
+
+    #[inline(always)]
+    pub fn view(&self) -> LeafView<'_> {
+        let sequence = (!self.sequence.is_empty()).then_some((&self.sequence[..], self.sequence_mass));
+        LeafView { facts: &self.facts, symbols: &self.symbols, masses: &self.masses, sequence }
     }
 
     pub fn scale(&mut self, factor: f32) {
@@ -72,34 +119,37 @@ impl Leaf {
 #[derive(Default)]
 pub(super) struct Tally {
     index: Index,
-    counts: Vec<(u64, f64)>,
+    /// The first `len` are in use, and the rest have a count of 0.
+    counts: Vec<(u64, u32)>,
+    len: usize,
 }
 
 impl Tally {
-    /// Returns whether the symbol is new. Past the limit on terms, which the walk reports, nothing more is stored.
+    /// Past the limit on terms, which the walk reports, nothing more is stored.
     #[inline(always)]
-    pub fn add(&mut self, symbol: u64, mass: f64) -> bool {
-        if self.counts.len() > MAX_TERMS {
-            return false;
+    pub fn add(&mut self, symbols: &[u64]) {
+        if self.len > MAX_TERMS {
+            return;
         }
-        self.index.reserve(1);
-        let earlier = self.index.insert(symbol, self.counts.len() as u32);
-        match earlier {
-            Some(at) => self.counts[at as usize].1 += mass,
-            None => self.counts.push((symbol, mass)),
+        self.index.reserve(symbols.len());
+        if self.counts.len() < self.len + symbols.len() {
+            self.counts.resize(self.len + symbols.len(), (0, 0));
         }
-        earlier.is_none()
+        let mut len = self.len;
+        for &symbol in symbols {
+            let at = self.index.insert(symbol, len as u32) as usize;
+            self.counts[at] = (symbol, self.counts[at].1 + 1);
+            len += usize::from(at == len);
+        }
+        self.len = len;
     }
 
-    pub fn len(&self) -> usize {
-        self.counts.len()
-    }
-
-    /// Moves the counts into `leaf`, each times `scale`.
-    pub fn drain(&mut self, leaf: &mut Leaf, scale: f64) {
-        leaf.symbols.extend(self.counts.iter().map(|&(symbol, _)| symbol));
-        leaf.masses.extend(self.counts.iter().map(|&(_, mass)| (mass * scale) as f32));
-        self.counts.clear();
+    /// Moves the counts into `leaf`, each times `mass`.
+    #[inline]
+    pub fn drain(&mut self, leaf: &mut Leaf, mass: f64) {
+        let counts = &mut self.counts[..std::mem::take(&mut self.len)];
+        leaf.symbols.extend(counts.iter().map(|&(symbol, _)| symbol));
+        leaf.masses.extend(counts.iter_mut().map(|(_, count)| (f64::from(std::mem::take(count)) * mass) as f32));
         self.index.clear();
     }
 }
@@ -116,10 +166,10 @@ impl Spellings {
         self.ranges.get(&gram).map(|&(start, end)| &self.letters[start..end])
     }
 
-    pub(super) fn insert(&mut self, gram: u64, letters: impl Iterator<Item = u64>) {
+    pub(super) fn insert<I: Iterator<Item = u64>>(&mut self, gram: u64, letters: impl FnOnce() -> I) {
         self.ranges.entry(gram).or_insert_with(|| {
             let start = self.letters.len();
-            self.letters.extend(letters);
+            self.letters.extend(letters());
             (start, self.letters.len())
         });
     }
@@ -158,6 +208,10 @@ impl Glossary {
             remember(meanings, symbol, meaning);
         }
         symbol
+    }
+
+    pub(super) fn is_on(&self) -> bool {
+        self.0.is_some()
     }
 
     pub fn get(&self, symbol: u64) -> Option<&Meaning> {

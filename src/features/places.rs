@@ -6,6 +6,7 @@ use std::hash::BuildHasher;
 
 use hashbrown::{DefaultHashBuilder, HashTable};
 
+use super::memo::{Luck, ends};
 use super::paths::{PathId, Paths, Step};
 use super::plan::{Effect, Plan};
 use super::reader::Style;
@@ -37,10 +38,21 @@ pub(super) struct Rule {
     pub style: Style,
 }
 
+/// How reports and models name a place.
+#[derive(Clone, Copy)]
+pub(crate) struct Site {
+    /// The path as `inspect` lists it.
+    pub field: PathId,
+    /// Names the quantiles of the numbers here.
+    pub series: u64,
+}
+
 pub(super) struct Place {
     parent: PlaceId,
     /// The key as written. `None` is an array element.
     key: Option<Box<str>>,
+    /// Its ends and length, to compare quickly.
+    key_head: [u64; 3],
     /// Guesses: the first member of an object here, and the member after this one.
     first: PlaceId,
     next: PlaceId,
@@ -52,14 +64,12 @@ pub(super) struct Place {
     pub rule: Rule,
     /// The path with every position replaced by "any element", and the one with positions kept.
     pub copies: [PathId; 2],
-    /// The mass of each copy: for most leaves, and for a number.
-    pub masses: [[f32; 2]; 2],
-    /// The path as `inspect` lists it.
-    pub field: PathId,
-    /// Names the quantiles of the numbers here.
-    pub series: u64,
+    /// The mass of a leaf's two copies and of its copy under no key: for a number, for text, and for anything else.
+    pub masses: [[f32; 3]; 3],
+    pub site: Site,
     /// Whether a notice about this place has been given.
     pub noticed: bool,
+    pub luck: Luck,
 }
 
 pub(super) struct Places {
@@ -70,7 +80,9 @@ pub(super) struct Places {
 }
 
 /// Where a walk is in an object.
+#[derive(Clone, Copy)]
 pub(super) struct Visit {
+    expected: PlaceId,
     object: PlaceId,
     previous: Option<PlaceId>,
     number: u64,
@@ -90,7 +102,8 @@ impl Places {
             style: Style::default(),
         };
         let states = vec![Path::START; plan.rules.len()].into();
-        let root = Place::new(plan, Self::ROOT, rule, states, [Paths::ROOT; 2], (Paths::ROOT, 0), false);
+        let root =
+            Place::new(plan, Self::ROOT, rule, states, [Paths::ROOT; 2], Site { field: Paths::ROOT, series: 0 }, false);
         Self { places: vec![root], members: HashTable::new(), hasher: DefaultHashBuilder::default(), visits: 0 }
     }
 
@@ -101,28 +114,35 @@ impl Places {
     #[inline(always)]
     pub fn enter(&mut self, object: PlaceId) -> Visit {
         self.visits += 1;
-        Visit { object, previous: None, number: self.visits }
+        Visit { expected: self[object].first, object, previous: None, number: self.visits }
     }
 
-    /// The place of the next member, or `None` if the object has already given this key.
+    /// The place of the next member, if it has the key that was expected.
     #[inline(always)]
-    pub fn member(&mut self, plan: &Plan, paths: &mut Paths, visit: &mut Visit, key: &str) -> Result<Option<PlaceId>> {
-        let mut id = visit.previous.map_or(self[visit.object].first, |previous| self[previous].next);
-        if self[id].key.as_deref() != Some(key) {
-            id = self.find_member(plan, paths, visit, key)?;
-        }
-        visit.previous = Some(id);
-        Ok((std::mem::replace(&mut self[id].visit, visit.number) != visit.number).then_some(id))
+    pub fn guess_member(&self, visit: &Visit, key: &[u8]) -> Option<PlaceId> {
+        let (place, [first, last, len]) = (&self[visit.expected], key_head(key));
+        let same = (place.key_head[0] ^ first) | (place.key_head[1] ^ last) | (place.key_head[2] ^ len) == 0;
+        (same && (len <= 16 || place.key.as_deref().map(str::as_bytes) == Some(key))).then_some(visit.expected)
     }
 
-    fn find_member(&mut self, plan: &Plan, paths: &mut Paths, visit: &Visit, key: &str) -> Result<PlaceId> {
+    /// Moves on to a member. Returns false if the object has already given its key.
+    #[inline(always)]
+    pub fn take_member(&mut self, visit: &mut Visit, id: PlaceId) -> bool {
+        let place = &mut self[id];
+        (visit.previous, visit.expected) = (Some(id), place.next);
+        std::mem::replace(&mut place.visit, visit.number) != visit.number
+    }
+
+    /// The place of the next member, whatever its key.
+    #[inline(never)]
+    pub fn find_member(&mut self, plan: &Plan, paths: &mut Paths, visit: Visit, key: &str) -> Result<PlaceId> {
         let (parent, hash) = (visit.object, self.hasher.hash_one((visit.object, Some(key))));
         let found = self.members.find(hash, |&id| self[id].parent == parent && self[id].key.as_deref() == Some(key));
         let id = match found {
             Some(&id) => id,
             None => {
                 let id = self.create(plan, paths, parent, path::Step::Key(&normal_key(key)))?;
-                self[id].key = Some(key.into());
+                (self[id].key, self[id].key_head) = (Some(key.into()), key_head(key.as_bytes()));
                 let Self { members, places, hasher, .. } = self;
                 let rehash =
                     |&id: &PlaceId| hasher.hash_one((places[id as usize].parent, places[id as usize].key.as_deref()));
@@ -164,9 +184,9 @@ impl Places {
             (Some(exact), ArrayKind::Sequence) => [exact; 2],
             (Some(exact), _) => [&general, exact],
         };
-        let field = paths.child(above.field, &general);
+        let field = paths.child(above.site.field, &general);
         let copies = [0, 1].map(|copy| match (above.copies[copy], steps[copy]) {
-            (path, step) if path == above.field && *step == general => field,
+            (path, step) if path == above.site.field && *step == general => field,
             (path, step) => paths.child(path, step),
         });
         let ordered = steps[0] != steps[1];
@@ -175,9 +195,15 @@ impl Places {
             Step::Position(position) if position < RANKED_POSITIONS => nth(paths[field].hash, u64::from(position) + 1),
             _ => paths[field].hash,
         };
-        self.places.push(Place::new(plan, parent, rule, states, copies, (field, series), ordered));
+        self.places.push(Place::new(plan, parent, rule, states, copies, Site { field, series }, ordered));
         Ok(self.places.len() as PlaceId - 1)
     }
+}
+
+#[inline(always)]
+fn key_head(key: &[u8]) -> [u64; 3] {
+    let [first, last] = ends(key);
+    [first, last, key.len() as u64]
 }
 
 pub(super) fn check_places(count: usize) -> Result<()> {
@@ -198,12 +224,12 @@ impl Place {
         mut rule: Rule,
         states: Box<[State]>,
         copies: [PathId; 2],
-        (field, series): (PathId, u64),
+        site: Site,
         ordered: bool,
     ) -> Self {
         let (mut live, mut leads_to_only) = (false, false);
         rule.hides_empty = [false; 2];
-        rule.style.knots = plan.knots_of_series(series);
+        rule.style.knots = plan.knots_of_series(site.series);
         for (&state, (path, effect)) in states.iter().zip(&plan.rules) {
             live |= path.is_live(state);
             match *effect {
@@ -221,13 +247,19 @@ impl Place {
             }
         }
         rule.skip |= !rule.included && !leads_to_only;
-        let arrays = &plan.settings.arrays;
-        let masses = [arrays.weights, if ordered { arrays.ordered_weights } else { arrays.weights }]
-            .map(|weights| if copies[0] == copies[1] { [1.0, 0.0] } else { weights })
+        let (arrays, strings) = (&plan.settings.arrays, &plan.settings.strings);
+        let ([set, sequence], [number_set, number_sequence]) = match (copies[0] == copies[1], ordered) {
+            (true, _) => ([1.0, 0.0], [1.0, 0.0]),
+            (false, true) => (arrays.weights, arrays.ordered_weights),
+            (false, false) => (arrays.weights, arrays.weights),
+        };
+        let text = [set * strings.keyed, sequence * strings.keyed, strings.keyless];
+        let masses = [[number_set, number_sequence, 0.0], text, [set, sequence, 0.0]]
             .map(|weights| weights.map(|weight| plan.mass(weight * rule.weight) as f32));
         Self {
             parent,
             key: None,
+            key_head: [u64::MAX; 3],
             first: Places::ROOT,
             next: Places::ROOT,
             visit: 0,
@@ -236,9 +268,9 @@ impl Place {
             rule,
             copies,
             masses,
-            field,
-            series,
+            site,
             noticed: false,
+            luck: Luck::default(),
         }
     }
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use fearless_simd::Level;
 use hashbrown::HashMap;
 
 use super::ladder::Ladders;
@@ -27,6 +28,8 @@ pub(super) enum Effect {
 pub(crate) struct Plan {
     pub settings: Settings,
     pub names: Names,
+    /// The instruction set. Every level gives the same terms.
+    pub(super) level: Level,
     pub(super) ladders: Ladders,
     /// Weakest first, so that of the rules matching one value the last wins.
     pub(super) rules: Vec<(Path, Effect)>,
@@ -37,7 +40,7 @@ pub(crate) struct Plan {
 
 impl Plan {
     /// `kept` paths are left out, like the settings' own exclusions.
-    pub fn new(settings: Settings, kept: &[Path], quantiles: &Quantiles) -> Self {
+    pub fn new(settings: Settings, kept: &[Path], quantiles: &Quantiles, level: Level) -> Self {
         let names = Names::new(settings.seed);
         let mut rules: Vec<(Path, Effect)> = settings.only.iter().map(|path| (path.clone(), Effect::Only)).collect();
         rules.extend(settings.exclude.iter().chain(kept).map(|path| (path.clone(), Effect::Exclude)));
@@ -58,6 +61,7 @@ impl Plan {
             word_masses: Vec::new(),
             settings,
             names,
+            level,
             rules,
         };
         plan.word_masses = (0..256).map(|count| plan.word_mass(count)).collect();

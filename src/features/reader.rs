@@ -1,17 +1,13 @@
-//! Chooses how each value is read, and remembers the symbols of recent values, which real fields repeat all the time.
+//! Chooses how each value is read: by its field's kind, or else by what it looks like.
 
 use super::calendar::{self, Instant};
 use super::leaf::{Leaf, Meaning, Reading};
 use super::plan::Plan;
 use super::text::Scratch;
 use super::{ladder, unicode};
-use crate::hash::{Tag, mix};
+use crate::hash::Tag;
 use crate::input::{Number, Value};
 use crate::settings::{LeafKind, TimeFormat};
-use crate::{Error, Result};
-
-const MEMO_SLOTS: usize = 2048;
-const MEMO_TEXT: usize = 128;
 
 /// All that decides a value's symbols, apart from the value.
 #[derive(Clone, Copy, PartialEq, Default)]
@@ -25,68 +21,27 @@ pub(super) struct Style {
 impl Style {
     /// For the keys of a `map` field.
     pub const CATEGORY: Self = Self { kind: u32::MAX, knots: 0 };
-}
 
-#[derive(Default)]
-struct Memo {
-    style: Style,
-    /// A number's bits or a string's length, and what kind of value it is. An unused slot has kind 0.
-    key: (u64, u8),
-    text: String,
-    leaf: Leaf,
+    #[inline(always)]
+    pub fn bits(self) -> u64 {
+        u64::from(self.kind) << 16 | u64::from(self.knots)
+    }
 }
 
 #[derive(Default)]
 pub(super) struct Reader {
-    /// Each value has one slot. A slot's leaf is what reading the value would give, so no row depends on its contents.
-    memos: Vec<Option<Box<Memo>>>,
-    long: Memo,
-    folded: String,
+    pub leaf: Leaf,
     pub scratch: Scratch,
+    folded: String,
 }
 
 impl Reader {
-    /// The symbols of `value`, and the spellings that they need. `settle` makes a new leaf final.
+    /// Puts the symbols of `value` in `leaf`.
     #[inline(always)]
-    pub fn read(
-        &mut self,
-        plan: &Plan,
-        style: Style,
-        value: Value<'_>,
-        settle: impl FnOnce(&mut Leaf, &Scratch) -> Result<(), Error>,
-    ) -> Result<&Leaf> {
-        let (key, text) = match value {
-            Value::String(text) => ((text.len() as u64, 1), text),
-            Value::Number(Number::Integer(n)) => ((n as u64, 2 + u8::from(n < 0)), ""),
-            Value::Number(Number::Float(x)) => ((x.to_bits(), 4), ""),
-            Value::Bool(value) => ((value.into(), 5), ""),
-            Value::Null => ((2, 5), ""),
-            Value::Array { .. } => ((3, 5), ""),
-            Value::Object { .. } => ((4, 5), ""),
-        };
-        let memo = if text.len() > MEMO_TEXT {
-            &mut self.long
-        } else {
-            if self.memos.is_empty() {
-                self.memos.resize_with(MEMO_SLOTS, || None);
-            }
-            let hash =
-                if key.1 == 1 { xxhash_rust::xxh3::xxh3_64(text.as_bytes()) } else { key.0 ^ u64::from(key.1) << 40 };
-            let slot = mix(hash ^ u64::from(style.kind ^ style.knots << 12) << 20) as usize % MEMO_SLOTS;
-            let memo = self.memos[slot].get_or_insert_default();
-            if memo.key == key && memo.style == style && (key.1 != 1 || memo.text == text) {
-                return Ok(&memo.leaf);
-            }
-            memo.text.clear();
-            memo.text.push_str(text);
-            memo
-        };
-        memo.key = (0, 0);
-        memo.leaf.clear();
-        Read { plan, scratch: &mut self.scratch, leaf: &mut memo.leaf, style }.value(value, &mut self.folded);
-        settle(&mut memo.leaf, &self.scratch)?;
-        (memo.key, memo.style) = (key, style);
-        Ok(&memo.leaf)
+    pub fn read(&mut self, plan: &Plan, style: Style, value: Value<'_>) {
+        self.leaf.clear();
+        Read { plan, scratch: &mut self.scratch, leaf: &mut self.leaf, style }.value(value, &mut self.folded);
+        self.leaf.seal();
     }
 }
 
@@ -99,7 +54,7 @@ struct Read<'a> {
 }
 
 impl Read<'_> {
-    #[inline(never)]
+    #[inline(always)]
     fn value(&mut self, value: Value<'_>, folded: &mut String) {
         let kind = self.plan.leaf_kind(self.style);
         let literal = match value {
@@ -108,14 +63,14 @@ impl Read<'_> {
                 let number = || text.parse::<i128>().ok().and_then(integer).or_else(|| float(text));
                 if !kind.is_some_and(|kind| self.by_kind(kind, text, written, number)) {
                     self.string(text);
-                    self.leaf.misfit = kind.is_some() && !text.is_empty();
+                    self.leaf.facts.misfit = kind.is_some() && !text.is_empty();
                 }
                 return;
             }
             Value::Number(number) => {
                 if !kind.is_some_and(|kind| self.number_by_kind(kind, number)) {
                     self.number(number, None);
-                    self.leaf.misfit = kind.is_some();
+                    self.leaf.facts.misfit = kind.is_some();
                 }
                 return;
             }
@@ -138,7 +93,7 @@ impl Read<'_> {
         } else if !(strings.read_times && self.time(calendar::read(text))) {
             self.scratch.words(self.plan, text, self.leaf);
             if strings.read_times && calendar::is_ambiguous(text) {
-                self.leaf.reading = Reading::AmbiguousDate;
+                self.leaf.facts.reading = Reading::AmbiguousDate;
             }
         }
     }

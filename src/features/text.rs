@@ -2,112 +2,165 @@
 
 use super::leaf::{Glossary, Leaf, Meaning, Reading, Spellings, Tally};
 use super::plan::Plan;
-use super::unicode::{each_word, join};
+use super::unicode::{Word, join, split};
 use crate::hash::Tag;
 use crate::settings::{ArrayKind, Binding};
+
+/// Symbols are hashed, and then counted, this many at a time.
+const BATCH: usize = 64;
 
 /// The buffers that reading a value needs.
 #[derive(Default)]
 pub(super) struct Scratch {
     tally: Tally,
+    edges: Vec<u32>,
     padded: String,
     joined: String,
     pub spellings: Spellings,
     pub glossary: Glossary,
 }
 
-impl Scratch {
-    #[inline(always)]
-    fn word(&mut self, plan: &Plan, word: &str) -> u64 {
-        self.glossary.note(plan.names.hash(Tag::Word, word), || Meaning::Text(word.to_owned()))
-    }
+#[inline(always)]
+fn part(text: &str, [start, end]: Word) -> &str {
+    &text[start as usize..end as usize]
+}
 
+#[inline(never)]
+fn word(plan: &Plan, glossary: &mut Glossary, word: &str) -> u64 {
+    glossary.note(plan.names.hash(Tag::Word, word), || Meaning::Text(word.to_owned()))
+}
+
+impl Scratch {
     pub fn category(&mut self, plan: &Plan, text: &str, leaf: &mut Leaf) {
-        leaf.reading = Reading::Category;
-        leaf.push(self.word(plan, text), 1.0);
+        leaf.facts.reading = Reading::Category;
+        leaf.push(word(plan, &mut self.glossary, text), 1.0);
     }
 
     pub fn words(&mut self, plan: &Plan, whole: &str, leaf: &mut Leaf) {
-        let (strings, mut joined) = (&plan.settings.strings, std::mem::take(&mut self.joined));
-        let text = if strings.join { join(whole, &mut joined) } else { whole };
-        let (mut count, mut last_len) = (0, 0);
-        each_word(text, |start, end| {
-            let symbol = self.word(plan, &text[start..end]);
-            self.tally.add(symbol, 1.0);
-            (count, last_len) = (count + 1, end - start);
-        });
-        if count == 0 {
-            return self.category(plan, whole, leaf);
+        let strings = &plan.settings.strings;
+        let text = if strings.join { join(whole, &mut self.joined) } else { whole };
+        let words = split(plan.level, text, &mut self.edges);
+        let mass = plan.word_mass(words.len());
+        match *words {
+            [] => return self.category(plan, whole, leaf),
+            [only] => leaf.push(word(plan, &mut self.glossary, part(text, only)), mass),
+            _ => {
+                words.chunks(BATCH).for_each(|words| count_words(plan, text, words, &mut self.tally));
+                self.tally.drain(leaf, mass);
+            }
         }
-        let (mass, limit) = (plan.word_mass(count), strings.whole_limit);
+        if self.glossary.is_on() {
+            words.iter().for_each(|&range| _ = word(plan, &mut self.glossary, part(text, range)));
+        }
+        let limit = strings.whole_limit;
         let short = whole.len() <= limit || (whole.len() <= 4 * limit && whole.chars().count() <= limit);
-        if strings.whole > 0.0 && short && (count, last_len) != (1, whole.len()) {
-            let symbol = self.word(plan, whole);
-            self.tally.add(symbol, plan.mass(strings.whole) / mass);
+        if strings.whole > 0.0 && short && !matches!(*words, [only] if part(text, only).len() == whole.len()) {
+            // Two ideographs are a word as well as the whole value.
+            let (symbol, mass) = (word(plan, &mut self.glossary, whole), plan.mass(strings.whole));
+            match leaf.symbols.iter().position(|&other| other == symbol) {
+                Some(at) => leaf.masses[at] += mass as f32,
+                None => leaf.push(symbol, mass),
+            }
         }
         if strings.trigrams > 0.0 {
-            let words = self.tally.len();
-            each_word(text, |start, end| _ = self.grams(plan, &text[start..end], 3, plan.mass(strings.trigrams)));
-            leaf.keyless_only = self.tally.len() - words;
-        }
-        leaf.reading = Reading::Words;
-        self.tally.drain(leaf, mass);
-        self.joined = joined;
-    }
-
-    /// Counts every `size` characters of `text`, with a space added at each end. Returns how many grams there were.
-    fn grams(&mut self, plan: &Plan, text: &str, size: usize, mass: f64) -> usize {
-        self.padded.clear();
-        self.padded.extend([" ", text, " "]);
-        let (padded, spell) = (self.padded.as_str(), plan.settings.binding == Binding::Diagonal);
-        let (mut start, mut end) = (0, padded.char_indices().nth(size).map_or(padded.len(), |(at, _)| at));
-        let width = |at: usize| (padded.as_bytes()[at].leading_ones() as usize).max(1);
-        let mut count = 1;
-        loop {
-            let gram = &padded[start..end];
-            let symbol = self.glossary.note(plan.names.hash(Tag::Gram, gram), || Meaning::Gram(gram.to_owned()));
-            if self.tally.add(symbol, mass) && spell {
-                self.spellings.insert(symbol, letters(gram).map(|letter| plan.names.hash(Tag::Word, letter)));
+            let keyed = leaf.symbols.len();
+            let Self { tally, padded, spellings, glossary, .. } = self;
+            for &range in words {
+                count_grams(plan, pad(part(text, range), padded), 3, tally, spellings, glossary);
             }
-            if end == padded.len() {
-                return count;
-            }
-            (start, end, count) = (start + width(start), end + width(end), count + 1);
+            tally.drain(leaf, mass * plan.mass(strings.trigrams));
+            leaf.facts.keyless_only = (leaf.symbols.len() - keyed) as u32;
         }
+        leaf.facts.reading = Reading::Words;
     }
 
     pub fn ngrams(&mut self, plan: &Plan, text: &str, size: usize, leaf: &mut Leaf) {
-        let count = self.grams(plan, text, size, 1.0);
-        leaf.reading = Reading::Ngrams;
-        self.tally.drain(leaf, plan.word_mass(count));
+        let Self { tally, padded, spellings, glossary, .. } = self;
+        let count = count_grams(plan, pad(text, padded), size, tally, spellings, glossary);
+        tally.drain(leaf, plan.word_mass(count));
+        leaf.facts.reading = Reading::Ngrams;
     }
 
     pub fn letters(&mut self, plan: &Plan, text: &str, leaf: &mut Leaf) {
         if text.is_empty() {
             return self.category(plan, text, leaf);
         }
-        leaf.sequence.extend(letters(text).take(super::MAX_PLACES + 1).map(|letter| self.word(plan, letter)));
+        let symbols = letters(text).take(super::MAX_PLACES + 1).map(|letter| word(plan, &mut self.glossary, letter));
+        leaf.sequence.extend(symbols);
         leaf.sequence_mass = plan.word_mass(leaf.sequence.len()) as f32;
-        leaf.reading = Reading::Letters;
+        leaf.facts.reading = Reading::Letters;
     }
 
     /// Words at their positions and, where arrays are sets too, without them.
     pub fn ordered_words(&mut self, plan: &Plan, text: &str, leaf: &mut Leaf) {
-        each_word(text, |start, end| leaf.sequence.push(self.word(plan, &text[start..end])));
-        if leaf.sequence.is_empty() {
+        if split(plan.level, text, &mut self.edges).is_empty() {
             return self.category(plan, text, leaf);
         }
-        let mut mass = plan.word_mass(leaf.sequence.len());
+        let words: &mut [Word] = self.edges.as_chunks_mut().0;
+        words.sort_unstable();
+        leaf.sequence.extend(words.iter().map(|&range| word(plan, &mut self.glossary, part(text, range))));
+        let mut mass = plan.word_mass(words.len());
         if plan.settings.arrays.kind == ArrayKind::Both {
             let [set, sequence] = plan.settings.arrays.ordered_weights;
-            for &symbol in &leaf.sequence {
-                self.tally.add(symbol, 1.0);
-            }
+            leaf.sequence.chunks(BATCH).for_each(|symbols| self.tally.add(symbols));
             self.tally.drain(leaf, mass * plan.mass(set));
             mass *= plan.mass(sequence);
         }
         leaf.sequence_mass = mass as f32;
-        leaf.reading = Reading::OrderedText;
+        leaf.facts.reading = Reading::OrderedText;
+    }
+}
+
+/// XXH3 has one path for up to 3 bytes and another for up to 8. Taking the short words first makes its branch
+/// predictable, and counts do not depend on their order.
+#[inline(never)]
+fn count_words(plan: &Plan, text: &str, words: &[Word], tally: &mut Tally) {
+    let (mut sorted, mut symbols) = ([[0; 2]; BATCH], [0; BATCH]);
+    let (mut short, mut long) = (0, words.len());
+    for &[start, end] in words {
+        let is_short = usize::from(end - start <= 3);
+        (sorted[short % BATCH], sorted[(long - 1) % BATCH]) = ([start, end], [start, end]);
+        (short, long) = (short + is_short, long + is_short - 1);
+    }
+    for (symbol, &[start, end]) in symbols.iter_mut().zip(&sorted[..words.len()]) {
+        *symbol = plan.names.hash(Tag::Word, &text.as_bytes()[start as usize..end as usize]);
+    }
+    tally.add(&symbols[..words.len()]);
+}
+
+fn pad<'a>(text: &str, padded: &'a mut String) -> &'a str {
+    padded.clear();
+    padded.extend([" ", text, " "]);
+    padded
+}
+
+/// Counts every `size` characters of `text`, or all of a shorter text. Returns how many grams there were.
+fn count_grams(
+    plan: &Plan,
+    text: &str,
+    size: usize,
+    tally: &mut Tally,
+    spellings: &mut Spellings,
+    glossary: &mut Glossary,
+) -> usize {
+    let (bytes, spell) = (text.as_bytes(), plan.settings.binding == Binding::Diagonal);
+    let (mut start, mut end) = (0, text.char_indices().nth(size).map_or(text.len(), |(at, _)| at));
+    let width = |at: usize| if bytes[at] < 0x80 { 1 } else { bytes[at].leading_ones() as usize };
+    let (mut symbols, mut count) = ([0; BATCH], 0);
+    loop {
+        let symbol = plan.names.hash(Tag::Gram, &bytes[start..end]);
+        symbols[count % BATCH] = glossary.note(symbol, || Meaning::Gram(text[start..end].to_owned()));
+        if spell {
+            spellings.insert(symbol, || letters(&text[start..end]).map(|letter| plan.names.hash(Tag::Word, letter)));
+        }
+        count += 1;
+        if count % BATCH == 0 || end == text.len() {
+            tally.add(&symbols[..=(count - 1) % BATCH]);
+        }
+        if end == text.len() {
+            return count;
+        }
+        (start, end) = (start + width(start), end + width(end));
     }
 }
 

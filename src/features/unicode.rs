@@ -2,6 +2,8 @@
 
 use std::sync::OnceLock;
 
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, u8x64};
 use icu_casemap::CaseMapperBorrowed;
 use icu_normalizer::ComposingNormalizerBorrowed;
 use icu_properties::props::{DefaultIgnorableCodePoint, GeneralCategory, GeneralCategoryGroup, WhiteSpace};
@@ -9,34 +11,61 @@ use icu_properties::{CodePointMapData, CodePointSetData};
 
 const NFKC: ComposingNormalizerBorrowed<'static> = ComposingNormalizerBorrowed::new_nfkc();
 
-/// Writes `text` to `out` in the form in which words compare: NFKC, case-folded, without invisible characters. Returns
-/// it trimmed.
+/// Writes `text` to `out` in the form in which words compare, and returns it trimmed. The result is [`fold_fully`]'s.
 #[inline]
 pub(crate) fn fold<'a>(text: &str, out: &'a mut String) -> &'a str {
     out.clear();
     if text.is_ascii() {
-        out.push_str(text.trim_matches(is_space));
-        out.make_ascii_lowercase();
-        return out;
+        out.push_str(text);
+    } else {
+        fold_beyond_ascii(text, out);
     }
-    out.extend(NFKC.normalize(text).chars().filter_map(|c| character(c).folded));
-    if out.contains(EXPANDS) || !NFKC.is_normalized(out) {
-        *out = fold_fully(text);
-    }
+    out.make_ascii_lowercase();
     out.trim_matches(is_space)
 }
 
+/// Most characters fold alone, from a table. A word with one that may combine with its neighbours is folded as a whole.
+fn fold_beyond_ascii(text: &str, out: &mut String) {
+    // `text[copied..at]` needs no change, and is not yet in `out`.
+    let (mut at, mut copied) = (0, 0);
+    while let Some(c) = text[at..].chars().next() {
+        if c.is_ascii() {
+            at += 1 + text.as_bytes()[at + 1..]
+                .chunks(16)
+                .take_while(|block| block.is_ascii())
+                .map(<[u8]>::len)
+                .sum::<usize>();
+            continue;
+        }
+        let folded = character(c).folded;
+        if folded == Some(c) {
+            at += c.len_utf8();
+            continue;
+        }
+        out.push_str(&text[copied..at]);
+        if let Some(folded) = folded {
+            out.push(folded);
+            at += c.len_utf8();
+        } else {
+            // What `out` holds of this word is already folded, and must be folded again from the original.
+            let start = text[..at].rfind(' ').map_or(0, |space| space + 1);
+            let undo = text[start..at].chars().count();
+            out.truncate(out.char_indices().rev().take(undo).last().map_or(out.len(), |(at, _)| at));
+            at += text[at..].find(' ').unwrap_or(text.len() - at);
+            out.push_str(&fold_fully(&text[start..at]));
+        }
+        copied = at;
+    }
+    out.push_str(&text[copied..]);
+}
+
+/// NFKC, then without invisible characters, then case-folded, then NFKC again.
 fn fold_fully(text: &str) -> String {
-    let visible: String = NFKC.normalize(text).chars().filter(|&c| !is_ignorable(c)).collect();
+    let ignorable = CodePointSetData::new::<DefaultIgnorableCodePoint>();
+    let mut visible = NFKC.normalize(text).into_owned();
+    visible.retain(|c| !ignorable.contains(c));
     NFKC.normalize(&CaseMapperBorrowed::new().fold_string(&visible)).into_owned()
 }
-
-fn is_ignorable(c: char) -> bool {
-    CodePointSetData::new::<DefaultIgnorableCodePoint>().contains(c)
-}
-
-/// Stands for a character that folds to several, such as ß.
-const EXPANDS: char = '\u{ffff}';
 
 #[derive(Clone, Copy, PartialEq)]
 enum Class {
@@ -54,33 +83,39 @@ enum Class {
 
 #[derive(Clone, Copy)]
 struct Character {
+    /// The one character that this folds to, whatever comes before it.
     folded: Option<char>,
     class: Class,
 }
 
-/// Looks a character up in a table that is filled 256 characters at a time, when first needed.
+/// Looks a character up in a table that is filled 64 characters at a time, when first needed.
 #[inline]
 fn character(c: char) -> Character {
-    static PAGES: [OnceLock<Box<[Character; 256]>>; 0x1100] = [const { OnceLock::new() }; 0x1100];
-    let page = PAGES[c as usize >> 8].get_or_init(|| {
-        Box::new(std::array::from_fn(|low| describe(char::from_u32(c as u32 & !0xff | low as u32).unwrap_or(c))))
-    });
-    page[c as usize & 0xff]
+    static PAGES: [OnceLock<Box<[Character; 64]>>; 0x1000] = [const { OnceLock::new() }; 0x1000];
+    let fill =
+        || Box::new(std::array::from_fn(|low| describe(char::from_u32(c as u32 & !63 | low as u32).unwrap_or(c))));
+    PAGES.get(c as usize / 64).map_or_else(|| describe(c), |page| page.get_or_init(fill)[c as usize % 64])
 }
 
+#[cold]
 fn describe(c: char) -> Character {
-    let folded = CaseMapperBorrowed::new().fold_string(c.encode_utf8(&mut [0; 4])).parse().unwrap_or(EXPANDS);
-    let category = CodePointMapData::<GeneralCategory>::new().get(c);
+    let category = |c| CodePointMapData::<GeneralCategory>::new().get(c);
     let word = GeneralCategoryGroup::Letter.union(GeneralCategoryGroup::Number).union(GeneralCategoryGroup::Mark);
     let class = match c as u32 {
-        _ if category == GeneralCategory::OtherSymbol => Class::Sign,
-        _ if !word.contains(category) => Class::Gap,
+        _ if category(c) == GeneralCategory::OtherSymbol => Class::Sign,
+        _ if !word.contains(category(c)) => Class::Gap,
         0x3005..=0x3007 | 0x3400..=0x9fff | 0xf900..=0xfaff | 0x2_0000..=0x3_ffff => Class::Ideograph,
         // Thai and Lao, Myanmar, Khmer, and kana.
         0xe00..=0xeff | 0x1000..=0x109f | 0x1780..=0x17ff | 0x3040..=0x30ff | 0x31f0..=0x31ff => Class::Unspaced,
         _ => Class::Letter,
     };
-    Character { folded: (!is_ignorable(c)).then_some(folded), class }
+    // What can compose with an earlier character is a mark, a Hangul vowel or final, or a letter past the first plane.
+    let stands_alone = |&folded: &char| {
+        [c, folded].iter().all(|&c| !GeneralCategoryGroup::Mark.contains(category(c)))
+            && !('\u{1160}'..='\u{11ff}').contains(&folded)
+            && (c <= '\u{ffff}' || class != Class::Letter)
+    };
+    Character { folded: fold_fully(c.encode_utf8(&mut [0; 4])).parse().ok().filter(stands_alone), class }
 }
 
 /// Drops what separates words, apart from white space, so that `ps-lx350` becomes `pslx350`.
@@ -98,85 +133,96 @@ fn is_space(c: char) -> bool {
     if c.is_ascii() { matches!(c, '\t'..='\r' | ' ') } else { CodePointSetData::new::<WhiteSpace>().contains(c) }
 }
 
-/// Calls `visit` with the start and end of each word of folded text, in order.
+/// The start and end of a word.
+pub(super) type Word = [u32; 2];
+
+/// Finds the words of folded text. They are in order unless the text has signs, or a script without spaces.
+#[inline]
+pub(super) fn split<'a>(level: Level, text: &str, edges: &'a mut Vec<u32>) -> &'a [Word] {
+    dispatch!(level, simd => find_edges(simd, text, edges));
+    edges.as_chunks().0
+}
+
 #[inline(always)]
-pub(super) fn each_word(text: &str, mut visit: impl FnMut(usize, usize)) {
-    let bytes = text.as_bytes();
-    let mut uuid_end = 0;
-    let mut word = |start: usize, end: usize| {
-        if end - start == 8 && start >= uuid_end && starts_with_uuid(&text[start..]) {
-            uuid_end = start + UUID.len();
-            visit(start, uuid_end);
-        } else if start >= uuid_end {
-            visit(start, end);
-        }
-    };
-    if !text.is_ascii() {
-        return each_unicode_word(text, &mut word);
-    }
+fn find_edges<S: Simd>(simd: S, text: &str, edges: &mut Vec<u32>) {
+    edges.clear();
     // Each change in a block's mask of letters starts or ends a word, so no branch depends on a word's length.
-    let mut start = None;
-    for (number, block) in bytes.chunks(64).enumerate() {
-        let letters = letter_mask(block);
-        let mut changes = letters ^ (letters << 1 | u64::from(start.is_some()));
-        while changes != 0 {
-            let at = 64 * number + changes.trailing_zeros() as usize;
-            changes &= changes - 1;
-            match start.take() {
-                Some(start) => word(start, at),
-                None => start = Some(at),
-            }
+    let (mut in_word, mut spill, mut special, mut hyphens) = (0, 0, false, 0);
+    for (first, block) in (0..).step_by(64).zip(text.as_bytes().chunks(64)) {
+        let mut padded = [0; 64];
+        let bytes = u8x64::from_slice(
+            simd,
+            if block.len() == 64 {
+                block
+            } else {
+                padded[..block.len()].copy_from_slice(block);
+                &padded
+            },
+        );
+        let ascii_letters = (bytes - b'a').simd_lt(26) | (bytes - b'0').simd_lt(10);
+        let mut letters = u128::from(ascii_letters.to_bitmask() | spill);
+        hyphens += bytes.simd_eq(b'-').to_bitmask().count_ones();
+        let mut leads = bytes.simd_ge(0xc0).to_bitmask();
+        while leads != 0 {
+            let at = leads.trailing_zeros();
+            let c = text[(first + at) as usize..].chars().next().unwrap_or(' ');
+            let class = character(c).class;
+            letters |= u128::from(((1u8 << c.len_utf8()) - 1) * u8::from(class == Class::Letter)) << at;
+            special |= !matches!(class, Class::Letter | Class::Gap);
+            leads &= leads - 1;
         }
+        let mut changes = letters as u64 ^ ((letters as u64) << 1 | in_word);
+        (in_word, spill) = (letters as u64 >> 63, (letters >> 64) as u64);
+        edges.extend((0..changes.count_ones()).map(|_| {
+            let at = changes.trailing_zeros();
+            changes &= changes - 1;
+            first + at
+        }));
     }
-    if let Some(start) = start {
-        word(start, bytes.len());
+    edges.extend((in_word == 1).then_some(text.len() as u32));
+    if hyphens >= 4 {
+        join_uuids(text, edges);
+    }
+    if special {
+        add_unspaced(text, edges);
     }
 }
 
-/// One bit for each byte of `block` that is a lower-case letter or a digit.
-#[inline(always)]
-fn letter_mask(block: &[u8]) -> u64 {
-    let mut flags = [0u8; 64];
-    flags[..block.len()].copy_from_slice(block);
-    for byte in &mut flags {
-        *byte = u8::from(byte.is_ascii_lowercase() | byte.is_ascii_digit());
-    }
-    // The multiplication gathers the low bit of each of eight bytes into the top byte.
-    let gather = |bytes: &[u8; 8]| u64::from_le_bytes(*bytes).wrapping_mul(0x0102_0408_1020_4080) >> 56;
-    flags.as_chunks().0.iter().enumerate().fold(0, |mask, (at, bytes)| mask | gather(bytes) << (8 * at))
-}
-
-fn each_unicode_word(text: &str, word: &mut impl FnMut(usize, usize)) {
+/// Each sign and each ideograph is a word. In a script without spaces, so is each pair, or a letter that stands alone.
+fn add_unspaced(text: &str, edges: &mut Vec<u32>) {
     let unspaced = |class| matches!(class, Class::Unspaced | Class::Ideograph);
-    // The start of the current run, and the start and class of the character before this one.
-    let (mut run, mut previous, mut before) = (0, 0, Class::Gap);
+    // The start and class of the character before this one, and whether that was the first of its run.
+    let (mut previous, mut before, mut alone) = (0, Class::Gap, false);
     for (at, c) in text.char_indices().chain([(text.len(), ' ')]) {
-        let (class, end) = (character(c).class, at + c.len_utf8());
+        let (class, at, end) = (character(c).class, at as u32, (at + c.len_utf8()) as u32);
         if unspaced(before) && unspaced(class) {
-            word(previous, end);
-        } else if before != class {
-            if before == Class::Letter || (before == Class::Unspaced && run == previous) {
-                word(run, at);
-            }
-            run = at;
+            edges.extend([previous, end]);
+        } else if before == Class::Unspaced && alone {
+            edges.extend([previous, at]);
         }
         if matches!(class, Class::Ideograph | Class::Sign) {
-            word(at, end);
+            edges.extend([at, end]);
         }
-        (previous, before) = (at, class);
+        (previous, alone, before) = (at, !unspaced(before), class);
     }
 }
 
-const UUID: &[u8] = b"xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
-
-fn starts_with_uuid(text: &str) -> bool {
-    let fits = |(&form, byte): (&u8, u8)| if form == b'-' { byte == form } else { byte.is_ascii_hexdigit() };
-    text.as_bytes().get(8) == Some(&b'-')
-        && text.len() >= UUID.len()
-        && UUID.iter().zip(text.bytes()).all(fits)
-        && text[UUID.len()..].chars().next().is_none_or(|c| !is_letter(c))
-}
-
-fn is_letter(c: char) -> bool {
-    if c.is_ascii() { c.is_ascii_alphanumeric() } else { character(c).class == Class::Letter }
+/// Makes one word of each five that spell a UUID.
+fn join_uuids(text: &str, edges: &mut Vec<u32>) {
+    const EDGES: [u32; 10] = [0, 8, 9, 13, 14, 18, 19, 23, 24, 36];
+    let is_uuid = |edges: &[u32]| {
+        let hex_and_hyphens = |uuid: &[u8]| {
+            uuid.iter().filter(|byte| byte.is_ascii_hexdigit()).count() == 32
+                && [8, 13, 18, 23].map(|at| uuid[at]) == [b'-'; 4]
+        };
+        edges.iter().map(|edge| edge - edges[0]).eq(EDGES)
+            && hex_and_hyphens(&text.as_bytes()[edges[0] as usize..][..36])
+    };
+    let (mut from, mut to) = (0, 0);
+    while from < edges.len() {
+        let taken = if edges.get(from..from + EDGES.len()).is_some_and(is_uuid) { EDGES.len() } else { 2 };
+        (edges[to], edges[to + 1]) = (edges[from], edges[from + taken - 1]);
+        (from, to) = (from + taken, to + 2);
+    }
+    edges.truncate(to);
 }

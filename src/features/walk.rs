@@ -4,14 +4,15 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::bag::Bag;
-use super::leaf::{Glossary, Leaf, Meaning, Reading, Spellings};
+use super::leaf::{Facts, Glossary, Leaf, LeafView, Meaning, Reading, Spellings};
+use super::memo::{Key, Memo};
 use super::paths::{PathId, Paths};
-use super::places::{PlaceId, Places, check_places};
+use super::places::{Place, PlaceId, Places, Site, check_places};
 use super::plan::Plan;
 use super::reader::{Reader, Style};
 use crate::Result;
 use crate::hash::{Tag, nth};
-use crate::input::{Node, Record, Value};
+use crate::input::{Kind, Node, Record, Value};
 use crate::settings::ArrayKind;
 
 /// Between rows, caches that have grown past these sizes are emptied, because keys are often data.
@@ -36,9 +37,7 @@ pub(crate) trait Measure {
 /// Sees each value that is encoded, and each array and object on the way to it.
 pub(crate) trait Observer {
     fn container(&mut self, _paths: &Paths, _field: PathId, _record: Record<'_>, _node: Node) {}
-    fn leaf(&mut self, _paths: &Paths, _field: PathId, _value: Value<'_>, _leaf: &Leaf) {}
-    /// A number on the ladder, and the hash that names its field's quantiles.
-    fn number(&mut self, _series: u64, _x: f64) {}
+    fn leaf(&mut self, _paths: &Paths, _site: Site, _record: Record<'_>, _node: Node, _reading: Reading) {}
 }
 
 impl Observer for () {}
@@ -73,6 +72,7 @@ pub(crate) struct Walker {
     measure: Box<dyn Measure + Send>,
     places: Places,
     reader: Reader,
+    memo: Memo,
     pub paths: Paths,
     /// The row so far.
     pub bag: Bag,
@@ -86,13 +86,13 @@ pub(crate) struct Walker {
 impl Walker {
     pub fn new(plan: Arc<Plan>, measure: Box<dyn Measure + Send>) -> Self {
         let (places, paths) = (Places::new(&plan), Paths::new(plan.names, 0));
-        let (reader, bag, spare, coordinates, notices) = Default::default();
-        Self { plan, measure, places, reader, paths, bag, spare, coordinates, notices }
+        let (reader, memo, bag, spare, coordinates, notices) = Default::default();
+        Self { plan, measure, places, reader, memo, paths, bag, spare, coordinates, notices }
     }
 
     /// From now on, records what each symbol means, and keeps every path id valid.
     pub fn describe(&mut self) {
-        self.reader = Reader::default();
+        (self.reader, self.memo) = Default::default();
         self.reader.scratch.glossary.0 = Some(Default::default());
     }
 
@@ -102,7 +102,7 @@ impl Walker {
 
     pub fn start_row(&mut self) {
         self.bag.clear();
-        if self.glossary().0.is_some() {
+        if self.glossary().is_on() {
             return;
         }
         if self.places.len().max(self.paths.nodes().len() / 2) > CACHED_PLACES {
@@ -110,7 +110,7 @@ impl Walker {
             self.paths = Paths::new(self.plan.names, self.paths.generation + 1);
         }
         if self.reader.scratch.spellings.letters() > CACHED_LETTERS {
-            self.reader = Reader::default();
+            (self.reader, self.memo) = Default::default();
         }
     }
 
@@ -130,45 +130,58 @@ impl Walker {
     }
 
     #[inline(always)]
-    fn value(&mut self, record: &Record<'_>, node: Node, place: PlaceId, observer: &mut impl Observer) -> Result<()> {
-        let rule = &self.places[place].rule;
-        match record.value(node) {
-            _ if rule.skip => Ok(()),
-            Value::Object { empty: false } => self.object(record, node, place, observer),
-            Value::Array { empty: false } if self.plan.settings.normalize.arrays => {
-                self.normalized_array(record, node, place, observer)
+    fn value(&mut self, record: &Record<'_>, node: Node, id: PlaceId, observer: &mut impl Observer) -> Result<()> {
+        let (place, atom) = (&mut self.places[id], record.atom(node));
+        let rule = &place.rule;
+        match atom.kind {
+            _ if rule.skip => return Ok(()),
+            Kind::Object if atom.bits != 0 => return self.object(record, node, id, observer),
+            Kind::Array if atom.bits != 0 && self.plan.settings.normalize.arrays => {
+                return self.normalized_array(record, node, id, observer);
             }
-            Value::Array { empty: false } => self.array(record, node, place, observer),
-            Value::Array { .. } if rule.hides_empty[0] => Ok(()),
-            Value::Object { .. } if rule.hides_empty[1] => Ok(()),
-            _ if !rule.included => Ok(()),
-            value => self.leaf(value, place, rule.style, observer),
+            Kind::Array if atom.bits != 0 => return self.array(record, node, id, observer),
+            Kind::Array | Kind::Object if rule.hides_empty[usize::from(atom.kind == Kind::Object)] => return Ok(()),
+            _ if !rule.included => return Ok(()),
+            _ => {}
         }
+        if place.luck.is_worth_a_try()
+            && let Some(leaf) = Key::new(atom, rule.style.bits()).and_then(|key| self.memo.get(key))
+        {
+            place.luck.hit();
+            observer.leaf(&self.paths, place.site, *record, node, leaf.facts.reading);
+            return put_copies(leaf, place, &mut self.paths, &mut self.bag);
+        }
+        self.new_leaf(record, node, id, observer)
     }
 
     #[inline(never)]
     fn object(&mut self, record: &Record<'_>, node: Node, place: PlaceId, observer: &mut impl Observer) -> Result<()> {
-        observer.container(&self.paths, self.places[place].field, *record, node);
+        observer.container(&self.paths, self.places[place].site.field, *record, node);
         let (mut visit, map) = (self.places.enter(place), self.places[place].rule.map);
         for child in record.children(node) {
-            let key = record.key(child);
-            let Some(member) = self.places.member(&self.plan, &mut self.paths, &mut visit, key)? else { continue };
-            if map && !self.places[member].rule.skip && self.places[member].rule.included {
-                self.map_key(key, place)?;
+            let member = match self.places.guess_member(&visit, record.key_bytes(child)) {
+                Some(member) => member,
+                None => self.places.find_member(&self.plan, &mut self.paths, visit, record.key(child))?,
+            };
+            if self.places.take_member(&mut visit, member) {
+                if map && !self.places[member].rule.skip && self.places[member].rule.included {
+                    self.map_key(record.key(child), place)?;
+                }
+                self.value(record, child, member, observer)?;
             }
-            self.value(record, child, member, observer)?;
         }
         Ok(())
     }
 
     #[inline(never)]
     fn map_key(&mut self, key: &str, place: PlaceId) -> Result<()> {
-        self.leaf(Value::String(key), place, Style::CATEGORY, &mut ())
+        self.read(Value::String(key), Style::CATEGORY)?;
+        put_copies(self.reader.leaf.view(), &self.places[place], &mut self.paths, &mut self.bag)
     }
 
     #[inline(never)]
     fn array(&mut self, record: &Record<'_>, node: Node, place: PlaceId, observer: &mut impl Observer) -> Result<()> {
-        observer.container(&self.paths, self.places[place].field, *record, node);
+        observer.container(&self.paths, self.places[place].site.field, *record, node);
         let numeric = |child| matches!(record.value(child), Value::Number(_) | Value::Null);
         if self.places[place].rule.array == ArrayKind::Vector && record.children(node).all(numeric) {
             return self.vector(record, node, place);
@@ -202,8 +215,7 @@ impl Walker {
         for (path, weight) in [set, sequence].into_iter().zip(weights).filter(|(_, weight)| *weight > 0.0) {
             self.bag.append(
                 path,
-                &self.coordinates.symbols,
-                &self.coordinates.masses,
+                (&self.coordinates.symbols, &self.coordinates.masses, self.coordinates.symbols.len()),
                 self.plan.mass(weight) as f32,
                 true,
             );
@@ -226,86 +238,97 @@ impl Walker {
         let walked = self.array(record, node, place, observer);
         std::mem::swap(&mut self.bag, &mut span);
         walked?;
-        span.finish(self.plan.settings.repeats);
-        let spellings = &self.reader.scratch.spellings;
-        let length = self.measure.length(Terms { bag: &span, paths: &self.paths, spellings })?;
+        let length = self.measure(&mut span)?;
         let weight = Some(self.places[place].rule.weight).filter(|&weight| weight > 0.0).unwrap_or(1.0);
         let scale = if length > 0.0 { weight / length } else { 0.0 };
         span.weights.iter_mut().for_each(|weight| *weight = self.plan.mass(f64::from(*weight) * scale) as f32);
         for run in &span.runs {
-            let (symbols, masses) = (&span.symbols[run.range()], &span.weights[run.range()]);
+            let terms = (&span.symbols[run.range()], &span.weights[run.range()], run.range().len());
             match run.linear {
-                true => self.bag.append(run.path, symbols, masses, 1.0, true),
-                false => self.bag.add(&self.paths, run.path, symbols, masses, 1.0),
+                true => self.bag.append(run.path, terms, 1.0, true),
+                false => self.bag.add(&self.paths, run.path, terms, 1.0),
             }
         }
         self.spare.push(span);
         self.bag.check_size()
     }
 
-    #[inline(always)]
-    fn leaf(&mut self, value: Value<'_>, place: PlaceId, style: Style, observer: &mut impl Observer) -> Result<()> {
-        let Self { plan, measure, reader, paths, bag, spare, .. } = self;
-        let leaf = reader.read(plan, style, value, |leaf, scratch| {
-            let string =
-                plan.settings.normalize.strings && (leaf.reading.is_text() || leaf.reading == Reading::Letters);
-            check_places(leaf.sequence.len())?;
-            if string || leaf.reading == Reading::Thermometer {
-                normalize(leaf, plan, paths, &scratch.spellings, spare, &mut **measure)?;
-            }
-            Ok(())
-        })?;
-        let place = &mut self.places[place];
-        observer.leaf(paths, place.field, value, leaf);
-        if let Reading::Number(x) = leaf.reading {
-            observer.number(place.series, x);
+    /// A value that the memo does not hold.
+    #[inline(never)]
+    fn new_leaf(&mut self, record: &Record<'_>, node: Node, id: PlaceId, observer: &mut impl Observer) -> Result<()> {
+        self.read(record.value(node), self.places[id].rule.style)?;
+        let (place, leaf) = (&mut self.places[id], self.reader.leaf.view());
+        if place.luck.is_worth_a_try()
+            && let Some(key) = Key::new(record.atom(node), place.rule.style.bits())
+        {
+            self.memo.store(key, leaf);
         }
-        if (leaf.misfit || leaf.reading == Reading::AmbiguousDate) && !std::mem::replace(&mut place.noticed, true) {
-            let notice = if leaf.misfit { Notice::Misfit } else { Notice::AmbiguousDate };
-            self.notices.push(notice(paths.spell(place.field, false)));
+        place.luck.miss();
+        if leaf.facts.is_notable() && !std::mem::replace(&mut place.noticed, true) {
+            let notice = if leaf.facts.misfit { Notice::Misfit } else { Notice::AmbiguousDate };
+            self.notices.push(notice(self.paths.spell(place.site.field, false)));
         }
-        let mut masses = place.masses[usize::from(matches!(leaf.reading, Reading::Number(_)))];
-        let strings = &plan.settings.strings;
-        if (strings.keyless > 0.0 || strings.keyed != 1.0) && leaf.reading.is_text() {
-            let keyless = plan.mass(strings.keyless * place.rule.weight) as f32;
-            masses = masses.map(|mass| mass * plan.mass(strings.keyed) as f32);
-            put(leaf, 0, Paths::ROOT, keyless, paths, bag);
-        }
-        put(leaf, leaf.keyless_only, place.copies[0], masses[0], paths, bag);
-        put(leaf, leaf.keyless_only, place.copies[1], masses[1], paths, bag);
-        bag.check_size()
+        observer.leaf(&self.paths, place.site, *record, node, leaf.facts.reading);
+        put_copies(leaf, place, &mut self.paths, &mut self.bag)
+    }
+
+    /// Leaves a value's final symbols in the reader.
+    #[inline(never)]
+    fn read(&mut self, value: Value<'_>, style: Style) -> Result<()> {
+        self.reader.read(&self.plan, style, value);
+        let reading = self.reader.leaf.facts.reading;
+        let string = self.plan.settings.normalize.strings && (reading.is_text() || reading == Reading::Letters);
+        if string || reading == Reading::Thermometer { self.normalize_leaf() } else { Ok(()) }
+    }
+
+    /// Scales the reader's leaf so that its vector has unit length.
+    #[inline(never)]
+    fn normalize_leaf(&mut self) -> Result<()> {
+        let (mut span, leaf) = (self.spare.pop().unwrap_or_default(), self.reader.leaf.view());
+        span.clear();
+        put(leaf, leaf.facts.len, Paths::ROOT, 1.0, &mut self.paths, &mut span)?;
+        let length = self.measure(&mut span)?;
+        self.reader.leaf.scale(if length > 0.0 { self.plan.mass(1.0 / length) as f32 } else { 0.0 });
+        self.spare.push(span);
+        Ok(())
+    }
+
+    /// Finishes a span's bag, and gives the length of its vector.
+    fn measure(&mut self, span: &mut Bag) -> Result<f64> {
+        span.finish(self.plan.settings.repeats);
+        self.measure.length(Terms { bag: span, paths: &self.paths, spellings: &self.reader.scratch.spellings })
     }
 }
 
-/// Adds a leaf's terms, but for the last `omitted`, under `path`, with their masses times `factor`.
+/// Adds a leaf under each of its place's paths.
 #[inline(always)]
-fn put(leaf: &Leaf, omitted: usize, path: PathId, factor: f32, paths: &mut Paths, bag: &mut Bag) {
-    if factor > 0.0 {
-        let len = leaf.symbols.len() - omitted;
-        bag.add(paths, path, &leaf.symbols[..len], &leaf.masses[..len], factor);
-        for (position, symbol) in (0..).zip(&leaf.sequence) {
-            let path = paths.position(path, position);
-            bag.add(paths, path, std::slice::from_ref(symbol), &[leaf.sequence_mass], factor);
-        }
-    }
+fn put_copies(leaf: LeafView<'_>, place: &Place, paths: &mut Paths, bag: &mut Bag) -> Result<()> {
+    let Facts { reading, len, keyless_only, .. } = *leaf.facts;
+    let [set, sequence, keyless] = place.masses[reading.class()];
+    put(leaf, len - keyless_only, place.copies[0], set, paths, bag)?;
+    put(leaf, len - keyless_only, place.copies[1], sequence, paths, bag)?;
+    put(leaf, len, Paths::ROOT, keyless, paths, bag)?;
+    bag.check_size()
 }
 
-/// Scales a leaf so that its vector has unit length.
-#[cold]
-fn normalize(
-    leaf: &mut Leaf,
-    plan: &Plan,
-    paths: &mut Paths,
-    spellings: &Spellings,
-    spare: &mut Vec<Bag>,
-    measure: &mut dyn Measure,
-) -> Result<()> {
-    let mut span = spare.pop().unwrap_or_default();
-    span.clear();
-    put(leaf, 0, Paths::ROOT, 1.0, paths, &mut span);
-    span.finish(plan.settings.repeats);
-    let length = measure.length(Terms { bag: &span, paths, spellings })?;
-    leaf.scale(if length > 0.0 { plan.mass(1.0 / length) as f32 } else { 0.0 });
-    spare.push(span);
+/// Adds a leaf's first `len` terms and its sequence under `path`, with their masses times `factor`.
+#[inline(always)]
+fn put(leaf: LeafView<'_>, len: u32, path: PathId, factor: f32, paths: &mut Paths, bag: &mut Bag) -> Result<()> {
+    if factor > 0.0 {
+        bag.add(paths, path, (leaf.symbols, leaf.masses, len as usize), factor);
+        if let Some((sequence, mass)) = leaf.sequence {
+            return put_sequence(sequence, path, mass * factor, paths, bag);
+        }
+    }
+    Ok(())
+}
+
+#[inline(never)]
+fn put_sequence(sequence: &[u64], path: PathId, mass: f32, paths: &mut Paths, bag: &mut Bag) -> Result<()> {
+    check_places(sequence.len())?;
+    for (position, &symbol) in (0..).zip(sequence) {
+        let path = paths.position(path, position);
+        bag.add(paths, path, (&[symbol], &[mass], 1), 1.0);
+    }
     Ok(())
 }

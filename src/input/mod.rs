@@ -20,7 +20,7 @@ pub use chunk::Skipped;
 pub(crate) use chunk::{Chunk, Origin};
 use nested::Nested;
 pub(crate) use parse::Parser;
-pub(crate) use record::{Node, Number, Record, Value};
+pub(crate) use record::{Atom, Kind, Node, Number, Record, Value};
 use required::Required;
 use scan::Scanner;
 use sequence::Sequence;

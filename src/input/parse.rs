@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
-use super::record::{END, Item, Record, Span, Tape, Token};
+use super::record::{END, Kind, Record, Span, Tape, Token};
 use super::repair::Repair;
 use super::{MAX_RECORD_BYTES, diagnose};
 use crate::Result;
@@ -97,13 +97,13 @@ impl<'de> Visitor<'de> for &mut Builder<'_> {
 
     #[inline(always)]
     fn visit_borrowed_str<E>(self, text: &'de str) -> Result<Span, E> {
-        Ok(Span { start: (text.as_ptr().addr() - self.base) as u32, len: text.len() as u32 })
+        Ok(Span::new(text.as_ptr().addr() - self.base, text.len()))
     }
 
     fn visit_str<E>(self, text: &str) -> Result<Span, E> {
-        let start = self.tape.decoded.len() as u32 | Span::DECODED;
+        let start = self.tape.decoded.len() | Span::DECODED;
         self.tape.decoded.push_str(text);
-        Ok(Span { start, len: text.len() as u32 })
+        Ok(Span::new(start, text.len()))
     }
 }
 
@@ -126,9 +126,9 @@ struct Seed<'b, 't> {
 
 impl Seed<'_, '_> {
     #[inline(always)]
-    fn push<E>(&mut self, item: Item) -> Result<u32, E> {
+    fn push<E>(&mut self, kind: Kind, bits: u64) -> Result<u32, E> {
         let tokens = &mut self.builder.tape.tokens;
-        tokens.push(Token { item, key: self.key, sibling: self.sibling, parent: self.parent });
+        tokens.push(Token { kind, bits, key: self.key, sibling: self.sibling, parent: self.parent });
         Ok(tokens.len() as u32 - 1)
     }
 
@@ -155,43 +155,43 @@ impl<'de> Visitor<'de> for Seed<'_, '_> {
     }
 
     fn visit_unit<E>(mut self) -> Result<u32, E> {
-        self.push(Item::Null)
+        self.push(Kind::Null, 0)
     }
 
     fn visit_bool<E>(mut self, value: bool) -> Result<u32, E> {
-        self.push(Item::Bool(value))
+        self.push(Kind::Bool, value.into())
     }
 
     fn visit_i64<E>(mut self, value: i64) -> Result<u32, E> {
-        self.push(Item::Signed(value))
+        self.push(Kind::Signed, value as u64)
     }
 
     fn visit_u64<E>(mut self, value: u64) -> Result<u32, E> {
-        self.push(Item::Unsigned(value))
+        self.push(Kind::Unsigned, value)
     }
 
     fn visit_f64<E>(mut self, value: f64) -> Result<u32, E> {
-        self.push(Item::Float(value))
+        self.push(Kind::Float, value.to_bits())
     }
 
     fn visit_borrowed_str<E: serde::de::Error>(mut self, text: &'de str) -> Result<u32, E> {
         let span = self.builder.visit_borrowed_str(text)?;
-        self.push(Item::String(span))
+        self.push(Kind::String, span.0)
     }
 
     fn visit_str<E: serde::de::Error>(mut self, text: &str) -> Result<u32, E> {
         let span = self.builder.visit_str(text)?;
-        self.push(Item::String(span))
+        self.push(Kind::String, span.0)
     }
 
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut elements: A) -> Result<u32, A::Error> {
-        let parent = self.push(Item::Array(END))?;
+        let parent = self.push(Kind::Array, 0)?;
         let mut last = END;
         while let Some(element) =
             elements.next_element_seed(Seed { builder: self.builder, key: Span::default(), sibling: END, parent })?
         {
             match last {
-                END => self.token(parent).item = Item::Array(element),
+                END => self.token(parent).bits = element.into(),
                 _ => self.token(last).sibling = element,
             }
             last = element;
@@ -200,12 +200,12 @@ impl<'de> Visitor<'de> for Seed<'_, '_> {
     }
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut members: A) -> Result<u32, A::Error> {
-        let parent = self.push(Item::Object(END))?;
+        let parent = self.push(Kind::Object, 0)?;
         let mut last = END;
         while let Some(key) = members.next_key_seed(&mut *self.builder)? {
             last = members.next_value_seed(Seed { builder: self.builder, key, sibling: last, parent })?;
         }
-        self.token(parent).item = Item::Object(last);
+        self.token(parent).bits = last.into();
         Ok(parent)
     }
 }

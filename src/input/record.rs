@@ -1,5 +1,7 @@
 //! A parsed record: a flat list of tokens that borrow from the text, so that parsing allocates nothing.
 
+use std::ops::Range;
+
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
@@ -11,35 +13,60 @@ pub(super) const END: u32 = 0;
 
 /// A string: a range of the record's text or, with [`Span::DECODED`] set, of the strings whose escapes were decoded.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Span {
-    pub start: u32,
-    pub len: u32,
-}
+pub(super) struct Span(pub u64);
 
 impl Span {
-    pub const DECODED: u32 = 1 << 31;
+    pub const DECODED: usize = 1 << 31;
+
+    #[inline(always)]
+    pub fn new(start: usize, len: usize) -> Self {
+        Self(start as u64 | (len as u64) << 32)
+    }
+
+    #[inline(always)]
+    fn is_decoded(self) -> bool {
+        self.0 as usize & Self::DECODED != 0
+    }
+
+    #[inline(always)]
+    fn range(self) -> Range<usize> {
+        let start = self.0 as usize & (Self::DECODED - 1);
+        start..start + (self.0 >> 32) as usize
+    }
 }
 
-#[derive(Clone, Copy)]
-pub(super) enum Item {
-    Null,
-    Bool(bool),
-    Signed(i64),
-    Unsigned(u64),
-    Float(f64),
-    String(Span),
-    /// Holds the first element.
-    Array(u32),
-    /// Holds the last member. Members link backwards, so that of duplicate keys the one that wins is met first.
-    Object(u32),
+/// What a token is, and so what its 64 bits mean.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Null = 1,
+    Bool,
+    Signed,
+    Unsigned,
+    Float,
+    /// A [`Span`].
+    String,
+    /// The first element.
+    Array,
+    /// The last member. Members link backwards, so that of duplicate keys the one that wins is met first.
+    Object,
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct Token {
-    pub item: Item,
+    pub bits: u64,
     pub key: Span,
     pub sibling: u32,
     pub parent: u32,
+    pub kind: Kind,
+}
+
+/// A value as it was parsed. Equal atoms are equal values.
+#[derive(Clone, Copy)]
+pub(crate) struct Atom<'a> {
+    pub kind: Kind,
+    /// Not meaningful for a string. It is zero for a container only if that is empty.
+    pub bits: u64,
+    pub text: &'a [u8],
 }
 
 #[derive(Default)]
@@ -141,39 +168,51 @@ impl<'a> Record<'a> {
     }
 
     #[inline(always)]
-    fn string(&self, span: Span) -> &'a str {
-        let source = if span.start & Span::DECODED == 0 { self.text } else { &self.tape.decoded };
-        let start = (span.start & !Span::DECODED) as usize;
-        &source[start..start + span.len as usize]
+    fn source(&self, span: Span) -> &'a str {
+        if span.is_decoded() { &self.tape.decoded } else { self.text }
     }
 
     #[inline(always)]
+    fn bytes(&self, span: Span) -> &'a [u8] {
+        &self.source(span).as_bytes()[span.range()]
+    }
+
     pub fn key(&self, node: Node) -> &'a str {
-        self.string(self.token(node).key)
+        let span = self.token(node).key;
+        &self.source(span)[span.range()]
+    }
+
+    #[inline(always)]
+    pub fn key_bytes(&self, node: Node) -> &'a [u8] {
+        self.bytes(self.token(node).key)
+    }
+
+    #[inline(always)]
+    pub fn atom(&self, node: Node) -> Atom<'a> {
+        let Token { kind, bits, .. } = *self.token(node);
+        Atom { kind, bits, text: if kind == Kind::String { self.bytes(Span(bits)) } else { &[] } }
     }
 
     #[inline(always)]
     pub fn value(&self, node: Node) -> Value<'a> {
-        match self.token(node).item {
-            Item::Null => Value::Null,
-            Item::Bool(value) => Value::Bool(value),
-            Item::Signed(n) => Value::Number(Number::Integer(n.into())),
-            Item::Unsigned(n) => Value::Number(Number::Integer(n.into())),
-            Item::Float(x) => Value::Number(Number::from_f64(x)),
-            Item::String(span) => Value::String(self.string(span)),
-            Item::Array(first) => Value::Array { empty: first == END },
-            Item::Object(last) => Value::Object { empty: last == END },
+        let Token { kind, bits, .. } = *self.token(node);
+        match kind {
+            Kind::Null => Value::Null,
+            Kind::Bool => Value::Bool(bits != 0),
+            Kind::Signed => Value::Number(Number::Integer((bits as i64).into())),
+            Kind::Unsigned => Value::Number(Number::Integer(bits.into())),
+            Kind::Float => Value::Number(Number::from_f64(f64::from_bits(bits))),
+            Kind::String => Value::String(&self.source(Span(bits))[Span(bits).range()]),
+            Kind::Array => Value::Array { empty: bits == 0 },
+            Kind::Object => Value::Object { empty: bits == 0 },
         }
     }
 
     /// An array's elements in order, or an object's members from last to first.
     #[inline(always)]
     pub fn children(&self, node: Node) -> impl Iterator<Item = Node> + use<'a> {
-        let record = *self;
-        let mut next = match self.token(node).item {
-            Item::Array(head) | Item::Object(head) => head,
-            _ => END,
-        };
+        let (record, Token { kind, bits, .. }) = (*self, *self.token(node));
+        let mut next = if matches!(kind, Kind::Array | Kind::Object) { bits as u32 } else { END };
         std::iter::from_fn(move || {
             let node = (next != END).then_some(Node(next))?;
             next = record.token(node).sibling;
@@ -192,7 +231,7 @@ impl<'a> Record<'a> {
         if path.is_match(state) {
             return found.push(node);
         }
-        let object = matches!(self.token(node).item, Item::Object(_));
+        let object = self.token(node).kind == Kind::Object;
         let single = path.is_single();
         let mut seen = hashbrown::HashSet::new();
         for (index, child) in self.children(node).enumerate() {
@@ -213,9 +252,9 @@ impl<'a> Record<'a> {
         let Token { key, parent, .. } = *self.token(node);
         if node == Self::ROOT {
             self.written
-        } else if key.start != 0 && key.start & Span::DECODED == 0 {
+        } else if key.0 != 0 && !key.is_decoded() {
             // The key's place in the text is known, and the value follows its closing quote and a colon.
-            let after_key = &self.written[(key.start + key.len + 1) as usize..];
+            let after_key = &self.written[key.range().end + 1..];
             next_value(after_key).0
         } else {
             let siblings = self.children(Node(parent)).filter(|&sibling| sibling < node).count();

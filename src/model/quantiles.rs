@@ -2,7 +2,8 @@
 
 use hashbrown::HashMap;
 
-use crate::features::{Observer, Quantiles};
+use crate::features::{Observer, Paths, Quantiles, Reading, Site};
+use crate::input::{Node, Record};
 
 const KNOTS: usize = 17;
 /// A field needs this many values. Of those that have them, only the fullest are kept, as keys may be data.
@@ -14,8 +15,10 @@ const MAX_SERIES: usize = 4096;
 pub(crate) struct Series(HashMap<u64, Vec<f64>>);
 
 impl Observer for Series {
-    fn number(&mut self, series: u64, x: f64) {
-        self.0.entry(series).or_default().push(x);
+    fn leaf(&mut self, _: &Paths, site: Site, _: Record<'_>, _: Node, reading: Reading) {
+        if let Reading::Number(x) = reading {
+            self.0.entry(site.series).or_default().push(x);
+        }
     }
 }
 

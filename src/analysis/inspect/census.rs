@@ -6,7 +6,7 @@ use hashbrown::{HashMap, HashSet};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::FieldReport;
-use crate::features::{Leaf, Observer, PathId, Paths, Reading, Step};
+use crate::features::{Observer, PathId, Paths, Reading, Site, Step};
 use crate::input::{Node, Record, Value};
 
 const EXAMPLE_CHARS: usize = 80;
@@ -144,8 +144,8 @@ impl Observer for Census {
         }
     }
 
-    fn leaf(&mut self, paths: &Paths, field: PathId, value: Value<'_>, leaf: &Leaf) {
-        let census = self.field(paths, field);
+    fn leaf(&mut self, paths: &Paths, site: Site, record: Record<'_>, node: Node, reading: Reading) {
+        let (census, value) = (self.field(paths, site.field), record.value(node));
         let (name, hash) = match value {
             Value::String(text) => ("string", Some(xxh3_64(text.as_bytes()))),
             Value::Number(number) => ("number", Some(number.to_f64().to_bits())),
@@ -155,7 +155,7 @@ impl Observer for Census {
             Value::Object { .. } => ("{}", None),
         };
         census.types.add(name);
-        census.readings.add(match leaf.reading {
+        census.readings.add(match reading {
             Reading::Literal | Reading::NumberSymbol => "symbol",
             Reading::Words | Reading::AmbiguousDate => "words",
             Reading::Category => "category",
@@ -174,7 +174,7 @@ impl Observer for Census {
         }
         census.values += usize::from(hash.is_some());
         census.distinct.extend(hash);
-        match (leaf.reading, value) {
+        match (reading, value) {
             (Reading::Number(x), _) => census.numbers.push(x),
             (Reading::AmbiguousDate, Value::String(text)) => census.dates.push(text.trim().to_owned()),
             (Reading::Words, Value::String(text)) if !text.contains(' ') => {
