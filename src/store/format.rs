@@ -5,6 +5,7 @@ use std::path::Path;
 use half::f16;
 use half::slice::HalfFloatSliceExt;
 
+use super::parquet::Pager;
 use super::{csv, jsonl};
 use crate::settings::named_enum;
 use crate::{Error, Result};
@@ -62,6 +63,7 @@ pub(crate) struct Batch {
     pub count: usize,
     /// A line for each row, if labels are wanted.
     pub labels: Vec<u8>,
+    pub(super) page: Pager,
     halves: Vec<f16>,
     text: Vec<u8>,
     digits: Option<csv::Digits>,
@@ -108,11 +110,15 @@ impl Layout {
                     batch.text.push(b'\n');
                 }
             }
+        } else if self.format == Format::Parquet {
+            let mut page = std::mem::take(&mut batch.page);
+            page.render(self.bytes(batch), batch.count, self.dim).map_err(Error::io("compressing vectors"))?;
+            batch.page = page;
         }
         Ok(())
     }
 
-    /// The bytes of a rendered batch.
+    /// The bytes of a rendered batch. For Parquet they are the values that go into its page.
     pub(super) fn bytes(self, batch: &Batch) -> &[u8] {
         match self.dtype {
             _ if self.format.is_text() => &batch.text,

@@ -7,6 +7,7 @@ mod jsonl;
 mod label;
 pub mod matrix;
 mod npy;
+mod parquet;
 mod vectors;
 mod writer;
 

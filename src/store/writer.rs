@@ -9,6 +9,7 @@ use crc32fast::Hasher;
 use super::atomic::{self, Target, refuse_overwrite};
 use super::format::{Batch, Dtype, Format, Layout};
 use super::npy;
+use super::parquet::Table;
 use crate::error::require;
 use crate::input::Source;
 use crate::model::{RowsFile, Written};
@@ -67,6 +68,8 @@ pub(crate) struct Writer {
     output: Summed,
     /// Holds the rows of a `.npy` bound for a stream until their number is known.
     spool: Option<File>,
+    /// Holds the rows of a Parquet file until the types of its columns are known.
+    table: Option<Table>,
     rows_file: Option<(Summed, Option<PathBuf>)>,
     meta: Option<Target>,
     stale: Vec<PathBuf>,
@@ -107,6 +110,7 @@ impl Writer {
             layout: Layout { format, dtype: output.dtype.unwrap_or(Dtype::F32), dim: encoder.dim() },
             output: open(path)?,
             spool: None,
+            table: None,
             rows_file: match &rows_path {
                 Some(path) => Some((open(Some(path))?, chosen[0].clone().filter(|_| rows_path != usual[0]))),
                 None => None,
@@ -119,8 +123,11 @@ impl Writer {
             format.is_text() || !writer.output.target.is_terminal(),
             "{format} is binary, and would garble the terminal; give -o FILE, or pipe the output"
         );
-        require!(format != Format::Parquet, "this build cannot write Parquet");
-        if format == Format::Npy && writer.is_file() {
+        if format == Format::Parquet {
+            // The output's own disk must have room, and the temporary folder may be in memory.
+            let folder = file.and_then(|file| Some(std::path::absolute(file).ok()?.parent()?.to_owned()));
+            writer.table = Some(Table::new(writer.layout, encoder, folder.unwrap_or_else(std::env::temp_dir))?);
+        } else if format == Format::Npy && writer.is_file() {
             // Until the header is written last, no reader takes the file for a matrix.
             writer.output.target.write(&[0; npy::HEADER_BYTES])?;
         } else if format == Format::Npy {
@@ -143,9 +150,11 @@ impl Writer {
         if let Some((rows_file, _)) = &mut self.rows_file {
             rows_file.write(&batch.labels)?;
         }
-        match &mut self.spool {
-            Some(spool) => spool.write_all(self.layout.bytes(batch)).map_err(Error::io(std::env::temp_dir())),
-            None => self.output.write(self.layout.bytes(batch)),
+        match (&mut self.table, &mut self.spool) {
+            _ if batch.count == 0 => Ok(()),
+            (Some(table), _) => table.push(&batch.page, &batch.labels, batch.count),
+            (_, Some(spool)) => spool.write_all(self.layout.bytes(batch)).map_err(Error::io(std::env::temp_dir())),
+            _ => self.output.write(self.layout.bytes(batch)),
         }
     }
 
@@ -157,6 +166,9 @@ impl Writer {
                 Some(spool) => self.output.target.write(&header).and_then(|()| self.unspool(spool))?,
                 None => self.output.target.rewrite_start(&header)?,
             }
+        }
+        if let Some(table) = self.table.take() {
+            table.finish(encoder.space(), |bytes| self.output.write(bytes))?;
         }
         if let Some(meta) = &mut self.meta {
             let rows_file =
