@@ -1,0 +1,29 @@
+//! `jsonvec._native`: hands Python's records to the library as JSON text, and its rows back as NumPy arrays.
+//!
+//! Threads live only as long as one call, so that a process can fork between calls.
+
+mod batch;
+mod encoder;
+mod errors;
+mod fitting;
+mod jobs;
+mod json;
+mod paths;
+mod records;
+
+use std::ffi::OsString;
+
+use pyo3::prelude::*;
+
+/// Runs the command line with these arguments, the program's name first, and returns its exit status.
+#[pyfunction]
+fn main(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
+    py.detach(|| jsonvec::cli::main(arguments))
+}
+
+#[pymodule]
+fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
+    module.add_class::<encoder::Encoder>()?;
+    module.add_function(wrap_pyfunction!(main, module)?)
+}
