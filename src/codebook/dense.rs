@@ -106,8 +106,9 @@ impl Dense {
         row: &mut [f32],
     ) -> Result<()> {
         let target = Target::Row(index as u32);
-        for run in &terms.bag.runs {
-            let stage = self.stage(codebook, terms.paths, run.path)?;
+        // A row that is refused must leave nothing pending.
+        let stages = terms.bag.runs.iter().map(|run| self.stage(codebook, terms.paths, run.path));
+        for (run, stage) in terms.bag.runs.iter().zip(stages.collect::<Result<Vec<_>>>()?) {
             let term = |at: usize| Term { target, symbol: terms.bag.symbols[at], weight: q.weights[at] };
             self.pending.extend(run.range().map(term));
             self.runs.push((stage, self.pending.len()));

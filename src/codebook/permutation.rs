@@ -1,6 +1,6 @@
 //! Binding by signed permutations, each a keyed bijection of the coordinates.
 //!
-//! There are no tables, so a new key or position costs the same at any dimension. The bijection is three rounds of
+//! There are no tables, so a new key or position costs the same at any dimension. The bijection is two rounds of
 //! multiply, add and xor-shift on 16-bit lanes, repeated until the result is under the dimension.
 
 use fearless_simd::prelude::*;
@@ -8,7 +8,7 @@ use fearless_simd::{i16x32, i32x16, u16x32, u32x16};
 use rand_chacha::rand_core::Rng;
 
 use super::sum::{self, Cell, Quantized};
-use super::words::{Words, quad_bits};
+use super::words::{Quad, Words, quad_bits};
 use crate::features::{PathId, Paths, Terms};
 use crate::hash::stream;
 use crate::settings::MAX_DIM;
@@ -23,86 +23,85 @@ const BLOCK: usize = 256;
 #[derive(Clone, Copy)]
 struct Link {
     /// An odd multiplier and an addend for each round. Each is held twice, as 32 bits fill a vector in one load.
-    rounds: [[u32; 2]; 3],
+    rounds: [[u32; 2]; 2],
     parent: PathId,
 }
 
-/// The permutation of each path.
-struct Chains {
+/// Coordinates, and their signs in the top bit of each lane.
+type Moving<S> = (u16x32<S>, u16x32<S>);
+
+/// The coordinates that a bijection works on.
+#[derive(Clone, Copy)]
+struct Domain {
     dim: usize,
     mask: u16,
     shift: u32,
-    links: Vec<Link>,
-    generation: u64,
 }
 
-impl Chains {
-    fn update(&mut self, paths: &Paths) {
-        if std::mem::replace(&mut self.generation, paths.generation) != paths.generation {
-            self.links.clear();
-        }
-        self.links.extend(paths.nodes()[self.links.len()..].iter().map(|node| {
-            let mut stream = stream(node.step_hash);
-            let rounds = [(); 3]
-                .map(|()| stream.next_u32())
-                .map(|word| [word & 0xffff | 1, word >> 16].map(|half| half * 0x1_0001));
-            Link { rounds, parent: node.parent }
-        }));
-    }
-
-    /// Moves coordinates through each step of `path`, innermost first. The top bit of `signs` flips with each minus.
+impl Domain {
+    /// Moves coordinates through each step of `path`, innermost first.
     #[inline(always)]
-    fn apply<S: Simd>(&self, mut path: PathId, mut at: u16x32<S>, mut signs: u16x32<S>) -> (u16x32<S>, u16x32<S>) {
+    fn apply<S: Simd, const N: usize>(
+        self,
+        links: &[Link],
+        mut path: PathId,
+        mut lanes: [Moving<S>; N],
+    ) -> [Moving<S>; N] {
         while path != Paths::ROOT {
-            let link = &self.links[path as usize];
-            (at, signs) = self.step(link, at, signs);
+            let link = &links[path as usize];
+            for moving in &mut lanes {
+                *moving = self.step(link, *moving);
+            }
             path = link.parent;
         }
-        (at, signs)
+        lanes
     }
 
     #[inline(always)]
-    fn step<S: Simd>(&self, link: &Link, at: u16x32<S>, signs: u16x32<S>) -> (u16x32<S>, u16x32<S>) {
-        let (mut at, mut signs) = self.rounds(link, at, signs);
+    fn step<S: Simd>(self, link: &Link, moving: Moving<S>) -> Moving<S> {
+        let (mut at, mut signs) = self.rounds(link, moving);
         if self.dim <= usize::from(self.mask) {
             while at.simd_ge(self.dim as u16).any_true() {
-                let (outside, again) = (at.simd_ge(self.dim as u16), self.rounds(link, at, signs));
+                let (outside, again) = (at.simd_ge(self.dim as u16), self.rounds(link, (at, signs)));
                 (at, signs) = (outside.select(again.0, at), outside.select(again.1, signs));
             }
         }
         (at, signs)
     }
 
-    /// The coordinates from `first`, with the last repeated past the end.
     #[inline(always)]
-    fn coordinates<S: Simd>(&self, simd: S, first: usize) -> u16x32<S> {
-        (u16x32::from_fn(simd, |lane| lane as u16) + first as u16).min((self.dim - 1) as u16)
-    }
-
-    #[inline(always)]
-    fn rounds<S: Simd>(&self, link: &Link, mut at: u16x32<S>, mut signs: u16x32<S>) -> (u16x32<S>, u16x32<S>) {
-        for [multiplier, addend] in link.rounds {
-            let lanes = |twice: u32| u32x16::splat(at.simd, twice).bitcast::<u16x32<S>>();
+    fn rounds<S: Simd>(self, link: &Link, (mut at, mut signs): Moving<S>) -> Moving<S> {
+        for [multiplier, addend] in &link.rounds {
+            let lanes = |twice: &u32| u32x16::splat(at.simd, *twice).bitcast::<u16x32<S>>();
             let product = at * lanes(multiplier) + lanes(addend);
             signs ^= product;
-            at = product & self.mask;
-            at ^= at >> self.shift;
+            at = (product & self.mask) ^ ((product >> self.shift) & (self.mask >> self.shift));
         }
         (at, signs)
+    }
+
+    /// The coordinates from `first`, with the last repeated past the end.
+    #[inline(always)]
+    fn coordinates<S: Simd>(self, simd: S, first: usize) -> Moving<S> {
+        ((u16x32::from_fn(simd, |lane| lane as u16) + first as u16).min((self.dim - 1) as u16), u16x32::splat(simd, 0))
     }
 }
 
 /// Some terms' entries, four to a term, on their way to the sum.
 #[repr(C, align(64))]
 struct Block {
-    hashes: [u64; BLOCK + GROUP],
-    at: [u16; 4 * BLOCK + LANES],
-    signs: [u16; 4 * BLOCK + LANES],
+    /// Their coordinates and signs, before binding and after it.
+    unbound: [[u16; 4 * BLOCK + 2 * LANES]; 2],
+    at: [u16; 4 * BLOCK + 2 * LANES],
+    signs: [u16; 4 * BLOCK + 2 * LANES],
     values: [i32; 4 * BLOCK],
 }
 
 pub(super) struct Permutation {
-    chains: Chains,
+    domain: Domain,
+    /// By path, for this generation of paths.
+    links: Vec<Link>,
+    generation: u64,
     block: Box<Block>,
     /// As long as any 16-bit coordinate, so that adding needs no bounds check.
     narrow: Vec<i32>,
@@ -116,12 +115,26 @@ impl Permutation {
         let (dim, bits) = (words.dim, words.dim.next_power_of_two().ilog2());
         let mask = (dim.next_power_of_two() - 1) as u16;
         Self {
-            chains: Chains { dim, mask, shift: bits.div_ceil(2), links: Vec::new(), generation: 0 },
-            block: Box::new(Block { hashes: [0; _], at: [0; _], signs: [0; _], values: [0; _] }),
+            domain: Domain { dim, mask, shift: bits.div_ceil(2) },
+            links: Vec::new(),
+            generation: 0,
+            block: Box::new(Block { unbound: [[0; _]; 2], at: [0; _], signs: [0; _], values: [0; _] }),
             narrow: vec![0; MAX_DIM + 16],
             wide: Vec::new(),
             unbound: Vec::new(),
         }
+    }
+
+    #[inline(never)]
+    fn update(&mut self, paths: &Paths) {
+        if std::mem::replace(&mut self.generation, paths.generation) != paths.generation {
+            self.links.clear();
+        }
+        self.links.extend(paths.nodes()[self.links.len()..].iter().map(|node| {
+            let mut stream = stream(node.step_hash);
+            let halves = |word: u32| [word & 0xffff | 1, word >> 16].map(|half| half * 0x1_0001);
+            Link { rounds: [(); 2].map(|()| halves(stream.next_u32())), parent: node.parent }
+        }));
     }
 
     #[inline(always)]
@@ -134,8 +147,8 @@ impl Permutation {
         normalize: bool,
         row: &mut [f32],
     ) {
-        if self.chains.links.len() != terms.paths.nodes().len() || self.chains.generation != terms.paths.generation {
-            self.chains.update(terms.paths);
+        if self.links.len() != terms.paths.nodes().len() || self.generation != terms.paths.generation {
+            self.update(terms.paths);
         }
         let sparse = !words.quads.is_empty() && words.dictionary.is_none();
         if sparse && quantized.narrow {
@@ -162,41 +175,37 @@ impl Permutation {
     /// Where the last step of `path` takes each coordinate, and with what sign.
     #[inline(always)]
     pub fn moves<S: Simd>(&mut self, simd: S, paths: &Paths, path: PathId) -> Vec<(usize, f32)> {
-        self.chains.update(paths);
-        let (chains, mut moves) = (&self.chains, Vec::new());
-        for first in (0..chains.dim).step_by(LANES) {
-            let from = chains.coordinates(simd, first);
-            let (at, signs) = chains.step(&chains.links[path as usize], from, u16x32::splat(simd, 0));
+        self.update(paths);
+        let (domain, mut moves) = (self.domain, Vec::new());
+        for first in (0..domain.dim).step_by(LANES) {
+            let (at, signs) = domain.step(&self.links[path as usize], domain.coordinates(simd, first));
             let signs = signs.as_slice().iter().map(|&sign| if sign >> 15 == 1 { -1.0 } else { 1.0 });
             moves.extend(at.as_slice().iter().map(|&at| usize::from(at)).zip(signs));
         }
-        moves.truncate(chains.dim);
+        moves.truncate(domain.dim);
         moves
     }
 
     /// Binds only the entries that are not zero: [`Words::add`] and the permutation, for eight terms at a time.
     #[inline(always)]
     fn add_sparse<S: Simd, C: Cell>(&mut self, simd: S, words: &Words, terms: Terms<'_>, q: &Quantized, sum: &mut [C]) {
-        let (Self { chains, block, .. }, Terms { bag, .. }) = (self, terms);
+        let (domain, links, block, bag) = (self.domain, &self.links[..], &mut *self.block, terms.bag);
         for (number, quad) in words.quads.iter().enumerate() {
-            let starts = u16x32::from_fn(simd, |lane| quad.starts[lane % 4]);
-            let sizes = u16x32::from_fn(simd, |lane| quad.sizes[lane % 4]);
             let used = i32x16::from_fn(simd, |lane| -i32::from(quad.sizes[lane % 4] > 0));
             let mut runs = &bag.runs[..];
             for (symbols, first) in bag.symbols.chunks(BLOCK).zip((0..).step_by(BLOCK)) {
-                block.hashes.iter_mut().zip(symbols).for_each(|(hash, &symbol)| *hash = quad_bits(symbol, number));
+                block.draw(symbols, number, quad);
                 let mut term = 0;
                 while let [run, later @ ..] = runs
                     && term < symbols.len()
                 {
                     // The lanes past the end of a run are overwritten by the next.
-                    let from = term % BLOCK;
-                    let hashes = u16x32::from_slice(simd, bytemuck::cast_slice(&block.hashes[from..][..GROUP]));
-                    let (at, signs) = chains.apply(run.path, starts + high_product(hashes, sizes), hashes << 15);
-                    at.store_slice(&mut block.at[4 * from..][..LANES]);
-                    signs.store_slice(&mut block.signs[4 * from..][..LANES]);
-                    let end = run.end as usize - first;
-                    term = end.min(term + GROUP).min(BLOCK);
+                    let (end, from) = (run.end as usize - first, term % BLOCK);
+                    let bound = match end - term > GROUP {
+                        true => block.bind::<S, 2>(simd, from, domain, links, run.path),
+                        false => block.bind::<S, 1>(simd, from, domain, links, run.path),
+                    };
+                    term = end.min(term + bound).min(BLOCK);
                     runs = if term == end { later } else { runs };
                 }
                 block.add(simd, &q.weights[first..], symbols.len(), used, sum);
@@ -214,8 +223,8 @@ impl Permutation {
             }
             for (number, cells) in self.unbound.chunks_mut(LANES).enumerate() {
                 if cells.iter().fold(0, |any, cell| any | cell) != 0 {
-                    let from = self.chains.coordinates(simd, number * LANES);
-                    let (at, signs) = self.chains.apply(run.path, from, u16x32::splat(simd, 0));
+                    let [(at, signs)] =
+                        self.domain.apply(&self.links, run.path, [self.domain.coordinates(simd, number * LANES)]);
                     for ((cell, &at), &sign) in cells.iter_mut().zip(at.as_slice()).zip(signs.as_slice()) {
                         let flip = i64::from(sign as i16 >> 15);
                         sum[usize::from(at)] += (std::mem::take(cell) ^ flip) - flip;
@@ -227,6 +236,44 @@ impl Permutation {
 }
 
 impl Block {
+    /// Draws one quad of each symbol's entries.
+    #[inline(always)]
+    fn draw(&mut self, symbols: &[u64], number: usize, quad: &Quad) {
+        let [at, signs] = &mut self.unbound;
+        let hashes = signs.as_chunks_mut::<4>().0.iter_mut().zip(symbols);
+        hashes.for_each(|(hash, &symbol)| *hash = bytemuck::cast(quad_bits(symbol, number)));
+        let [starts, sizes] = [quad.starts, quad.sizes].map(|quad| bytemuck::cast::<_, [u16; LANES]>([quad; GROUP]));
+        let groups = at.as_chunks_mut::<LANES>().0.iter_mut().zip(signs.as_chunks::<LANES>().0);
+        for (at, hashes) in groups.take(symbols.len().div_ceil(GROUP)) {
+            for lane in 0..LANES {
+                at[lane] = starts[lane] + ((u32::from(hashes[lane]) * u32::from(sizes[lane])) >> 16) as u16;
+            }
+        }
+    }
+
+    /// Binds `N` groups of terms to one path, and returns how many terms that is.
+    #[inline(always)]
+    fn bind<S: Simd, const N: usize>(
+        &mut self,
+        simd: S,
+        from: usize,
+        domain: Domain,
+        links: &[Link],
+        path: PathId,
+    ) -> usize {
+        let range = |group: usize| 4 * from + group * LANES..4 * from + (group + 1) * LANES;
+        let mut lanes = [(u16x32::splat(simd, 0), u16x32::splat(simd, 0)); N];
+        for (group, (at, signs)) in lanes.iter_mut().enumerate() {
+            *at = u16x32::from_slice(simd, &self.unbound[0][range(group)]);
+            *signs = u16x32::from_slice(simd, &self.unbound[1][range(group)]) << 15;
+        }
+        for (group, (at, signs)) in domain.apply(links, path, lanes).iter().enumerate() {
+            at.store_slice(&mut self.at[range(group)]);
+            signs.store_slice(&mut self.signs[range(group)]);
+        }
+        N * GROUP
+    }
+
     /// Adds the entries of `len` terms. `weights` are zero past the last term, and `used` masks a last, partial quad.
     #[inline(always)]
     fn add<S: Simd, C: Cell>(&mut self, simd: S, weights: &[i32], len: usize, used: i32x16<S>, sum: &mut [C]) {
@@ -248,11 +295,4 @@ impl Block {
             }
         }
     }
-}
-
-/// The top half of each lane's product.
-#[inline(always)]
-fn high_product<S: Simd>(a: u16x32<S>, b: u16x32<S>) -> u16x32<S> {
-    let (low, high) = a.widening_mul(b);
-    (low >> 16).narrow(high >> 16)
 }

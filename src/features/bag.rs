@@ -1,10 +1,10 @@
 //! The terms of a record or a group, in which equal terms merge whatever order they arrive in.
 
-use std::ops::Range;
+use std::ops::{AddAssign, Range};
 
-use super::index::Index;
-use super::leaf::SHORT;
+use super::leaf::{SHORT, push_block};
 use super::paths::{PathId, Paths};
+use super::sums::Sums;
 use crate::settings::Repeats;
 use crate::{Error, Result};
 
@@ -17,7 +17,7 @@ pub(crate) struct Run {
     pub path: PathId,
     pub start: u32,
     pub end: u32,
-    /// The coordinates of a `vector` field: signed, never merged, and never given fitted weights.
+    /// The coordinates of a `vector` field. They hold weights from the start, never merge, and take no fitted weights.
     pub linear: bool,
 }
 
@@ -32,7 +32,7 @@ impl Run {
 #[derive(Clone, Copy, Default)]
 struct Mark {
     row: u64,
-    /// The path's only run so far, whose terms are not in the index. Most paths never get a second.
+    /// The path's only run so far, whose terms are not in the totals. Most paths never get a second.
     lone_run: Option<u32>,
 }
 
@@ -44,19 +44,12 @@ pub(crate) struct Bag {
     pub weights: Vec<f32>,
     /// The terms to which a model has given one of its own coordinates, and which one.
     pub placed: Vec<(u32, u16)>,
+    has_linear: bool,
     marks: Vec<Mark>,
     row: u64,
-    index: Index,
-    /// The exact mass of each term in the index. The first `indexed` are in use, and the rest are zero.
-    totals: Vec<Total>,
-    indexed: usize,
-}
-
-#[derive(Clone, Copy, Default)]
-#[repr(Rust, packed(4))]
-struct Total {
-    sum: u128,
-    term: u32,
+    /// The exact mass of each term under a path that has had several runs, and where that term is.
+    totals: Sums<Fixed>,
+    totalled: Vec<u32>,
 }
 
 /// Symbols, masses, and how many of them count. Slices that run on to [`SHORT`] are copied faster.
@@ -68,8 +61,9 @@ impl Bag {
         self.symbols.clear();
         self.weights.clear();
         self.placed.clear();
-        self.totals[..std::mem::take(&mut self.indexed)].fill(Total::default());
-        self.index.clear();
+        self.totals.clear();
+        self.totalled.clear();
+        self.has_linear = false;
         self.row += 1;
     }
 
@@ -91,13 +85,14 @@ impl Bag {
     #[inline(always)]
     pub fn append(&mut self, path: PathId, (symbols, masses, len): Source<'_>, factor: f32, linear: bool) {
         let start = self.symbols.len();
+        if linear {
+            self.has_linear = true;
+        }
         if let (Some(symbols), Some(masses), ..=SHORT) =
             (symbols.first_chunk::<SHORT>(), masses.first_chunk::<SHORT>(), len)
         {
-            self.symbols.extend_from_slice(symbols);
-            self.weights.extend_from_slice(&masses.map(|mass| mass * factor));
-            self.symbols.truncate(start + len);
-            self.weights.truncate(start + len);
+            push_block(&mut self.symbols, *symbols, len);
+            push_block(&mut self.weights, masses.map(|mass| mass * factor), len);
         } else {
             self.extend(&symbols[..len], &masses[..len], factor);
         }
@@ -112,30 +107,20 @@ impl Bag {
 
     #[inline(never)]
     fn merge(&mut self, paths: &Paths, path: PathId, lone: Option<u32>, symbols: &[u64], masses: &[f32], factor: f32) {
-        let (path_hash, earlier) = (paths[path].hash, lone.map_or(0..0, |run| self.runs[run as usize].range()));
-        let room = earlier.len() + symbols.len();
-        self.index.reserve(room);
-        if self.totals.len() < self.indexed + room {
-            self.totals.resize(self.indexed + room, Total::default());
+        let path_hash = paths[path].hash;
+        let add = |totals: &mut Sums<Fixed>, symbols: &[u64], masses: &[f32], factor: f32| {
+            totals
+                .add(symbols.iter().zip(masses).map(|(symbol, mass)| (symbol ^ path_hash, Fixed::new(mass * factor))));
+        };
+        if let Some(run) = lone.map(|run| self.runs[run as usize]) {
+            add(&mut self.totals, &self.symbols[run.range()], &self.weights[run.range()], 1.0);
+            self.totalled.extend(run.start..run.end);
         }
-        let (totals, mut indexed) = (&mut self.totals[..], self.indexed);
-        for term in earlier {
-            self.index.insert(self.symbols[term] ^ path_hash, indexed as u32);
-            totals[indexed] = Total { term: term as u32, sum: to_fixed(self.weights[term]) };
-            indexed += 1;
-        }
-        // Each term is written as if it were new, and kept only if it is, which leaves no branch to mispredict.
-        let start = self.symbols.len();
-        self.symbols.extend_from_slice(symbols);
-        let mut end = start;
-        for (&symbol, mass) in symbols.iter().zip(masses) {
-            (self.symbols[end], totals[indexed].term) = (symbol, end as u32);
-            let at = self.index.insert(symbol ^ path_hash, indexed as u32) as usize;
-            totals[at].sum = totals[at].sum.wrapping_add(to_fixed(mass * factor));
-            (end, indexed) = (end + usize::from(at == indexed), indexed + usize::from(at == indexed));
-        }
-        self.indexed = indexed;
-        self.symbols.truncate(end);
+        let (known, start) = (self.totals.len(), self.symbols.len());
+        add(&mut self.totals, symbols, masses, factor);
+        self.symbols.extend(self.totals.since(known).map(|(key, _)| key ^ path_hash));
+        let end = self.symbols.len();
+        self.totalled.extend(start as u32..end as u32);
         self.weights.resize(end, 0.0);
         match self.runs.last_mut() {
             _ if start == end => {}
@@ -155,11 +140,16 @@ impl Bag {
     /// Turns masses into weights.
     #[inline(always)]
     pub fn finish(&mut self, repeats: Repeats) {
-        for &Total { sum, term } in &self.totals[..self.indexed] {
-            self.weights[term as usize] = ((sum >> 64) as u64 as f64 + sum as u64 as f64 / TWO_64) as f32;
+        for (&term, (_, total)) in self.totalled.iter().zip(self.totals.since(0)) {
+            self.weights[term as usize] = total.to_f32();
         }
-        if repeats == Repeats::Quadrature {
-            self.weights.iter_mut().for_each(|mass| *mass = mass.abs().sqrt().copysign(*mass));
+        let roots = |masses: &mut [f32]| masses.iter_mut().for_each(|mass| *mass = mass.sqrt());
+        match repeats {
+            Repeats::Sum => {}
+            Repeats::Quadrature if !self.has_linear => roots(&mut self.weights),
+            Repeats::Quadrature => {
+                self.runs.iter().filter(|run| !run.linear).for_each(|run| roots(&mut self.weights[run.range()]));
+            }
         }
     }
 }
@@ -178,12 +168,27 @@ fn too_many_terms() -> Error {
     ))
 }
 
-const TWO_64: f64 = 18_446_744_073_709_551_616.0;
-
 /// A mass with 64 bits on each side of the point. Integer sums do not depend on their order.
-#[inline(always)]
-fn to_fixed(mass: f32) -> u128 {
-    let bits = mass.to_bits();
-    let mantissa = u128::from(bits & 0x7f_ffff | 0x80_0000) << 104;
-    mantissa >> (190 - (bits >> 23) as i32).clamp(0, 127)
+#[derive(Clone, Copy, Default)]
+#[repr(Rust, packed(8))]
+struct Fixed(u128);
+
+impl Fixed {
+    #[inline(always)]
+    fn new(mass: f32) -> Self {
+        let bits = mass.to_bits();
+        Self(u128::from(bits << 8 | 1 << 31) << 96 >> (190 - (bits >> 23) as i32).clamp(0, 127))
+    }
+
+    #[inline(always)]
+    fn to_f32(self) -> f32 {
+        ((self.0 >> 64) as u64 as f64 + self.0 as u64 as f64 / 18_446_744_073_709_551_616.0) as f32
+    }
+}
+
+impl AddAssign for Fixed {
+    #[inline(always)]
+    fn add_assign(&mut self, other: Self) {
+        self.0 = self.0.wrapping_add(other.0);
+    }
 }

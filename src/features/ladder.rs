@@ -8,62 +8,83 @@ use crate::hash::{Names, Tag, nth};
 use crate::input::{Number, Value};
 use crate::settings::{MAX_RUNGS, Repeats, Rung, Settings};
 
-/// Room for the terms of one value. Settings are checked against it.
-const ROOM: usize = 2 * MAX_RUNGS + 4;
 /// A grid point with a smaller squared weight is left out, so that rounding never decides whether a term exists.
-const NEGLIGIBLE: f64 = 1e-14;
+const NEGLIGIBLE: f32 = 1e-14;
 
-/// A rung, ready for use.
-struct Grid {
-    /// Names the grid's points: on an unsigned axis or for a positive value, for a negative value, and for zero.
-    bases: [u64; 3],
-    width: f64,
-    per_unit: f64,
-    /// The squared weight, as a share of the whole value's squared length.
-    share: f64,
+/// One value for each rung of a ladder. Working on all rungs at once lets the compiler use vector instructions.
+type Lanes<T> = [T; MAX_RUNGS];
+
+/// Rungs, ready for use. Unused lanes have no weight.
+#[derive(Default)]
+struct Ladder {
+    /// Names each grid's points: for a positive value, for a negative value, and for zero.
+    bases: [Lanes<u64>; 3],
+    per_unit: Lanes<f64>,
+    /// The squared weights.
+    shares: Lanes<f64>,
 }
 
-/// The terms of one value, with their squared weights.
+impl Ladder {
+    /// Adds the grid points on both sides of each lane's `x`, interpolated linearly and at the rung's length.
+    /// `meaning` is given a lane, and the places of a grid point and of the next.
+    #[inline(always)]
+    fn add(
+        &self,
+        side: usize,
+        x: Lanes<f64>,
+        scale: f64,
+        out: &mut Output<'_>,
+        meaning: impl Fn(usize, f64, f64) -> Meaning,
+    ) {
+        const SHIFT: f64 = 6_755_399_441_055_744.0;
+        let (mut cells, mut symbols, mut squares) = (Lanes::default(), [Lanes::default(); 2], [Lanes::default(); 2]);
+        for lane in 0..MAX_RUNGS {
+            let steps = x[lane] * self.per_unit[lane];
+            cells[lane] = steps.floor();
+            let above = steps - cells[lane];
+            let (low, high) = ((1.0 - above) * (1.0 - above), above * above);
+            let unit = self.shares[lane] * scale / (low + high);
+            // Adding 1.5 · 2^52 leaves a whole number in the low bits.
+            let cell = (cells[lane] + SHIFT).to_bits().wrapping_sub(SHIFT.to_bits());
+            (symbols[0][lane], squares[0][lane]) = (nth(self.bases[side][lane], cell), (low * unit) as f32);
+            (symbols[1][lane], squares[1][lane]) =
+                (nth(self.bases[side][lane], cell.wrapping_add(1)), (high * unit) as f32);
+        }
+        let (symbols, squares): (&[u64], &[f32]) = (symbols.as_flattened(), squares.as_flattened());
+        let (mut kept_symbols, mut kept_squares, mut len) = ([0; 2 * MAX_RUNGS], [0.0; 2 * MAX_RUNGS], 0);
+        for (&symbol, &square) in symbols.iter().zip(squares) {
+            (kept_symbols[len % symbols.len()], kept_squares[len % symbols.len()]) = (symbol, square);
+            len += usize::from(square > NEGLIGIBLE);
+        }
+        out.leaf.extend(&kept_symbols, &kept_squares, len);
+        if out.glossary.is_on() {
+            for (at, &symbol) in symbols.iter().enumerate().filter(|&(at, _)| squares[at] > NEGLIGIBLE) {
+                let (lane, cell) = (at % MAX_RUNGS, cells[at % MAX_RUNGS] + (at / MAX_RUNGS) as f64);
+                let [here, next] = [cell, cell + 1.0].map(|cell| cell / self.per_unit[lane]);
+                out.glossary.note(symbol, || meaning(lane, here, next));
+            }
+        }
+    }
+}
+
+/// Takes terms with their squared weights.
 struct Output<'a> {
-    symbols: [u64; ROOM],
-    squares: [f32; ROOM],
-    len: usize,
+    leaf: &'a mut Leaf,
     glossary: &'a mut Glossary,
 }
 
-impl<'a> Output<'a> {
-    #[inline(always)]
-    fn new(glossary: &'a mut Glossary) -> Self {
-        Self { symbols: [0; ROOM], squares: [0.0; ROOM], len: 0, glossary }
-    }
-
+impl Output<'_> {
     #[inline(always)]
     fn add(&mut self, symbol: u64, square: f64, meaning: impl FnOnce() -> Meaning) {
-        (self.symbols[self.len % ROOM], self.squares[self.len % ROOM]) =
-            (self.glossary.note(symbol, meaning), square as f32);
-        self.len += usize::from(square > NEGLIGIBLE);
-    }
-
-    /// Adds the grid points on both sides of `x`, interpolated linearly and at the rung's length.
-    #[inline(always)]
-    fn rung(&mut self, grid: &Grid, side: usize, x: f64, scale: f64, meaning: impl Fn(f64) -> Meaning + Copy) {
-        let steps = x * grid.per_unit;
-        let cell = steps.floor();
-        let above = steps - cell;
-        let (low, high) = ((1.0 - above) * (1.0 - above), above * above);
-        let unit = grid.share * scale / (low + high);
-        self.add(nth(grid.bases[side], cell as i64 as u64), low * unit, move || meaning(cell));
-        self.add(nth(grid.bases[side], (cell as i64 as u64).wrapping_add(1)), high * unit, move || meaning(cell + 1.0));
+        self.leaf.push(self.glossary.note(symbol, meaning), square);
     }
 
     #[inline(always)]
-    fn finish(mut self, plan: &Plan, reading: Reading, leaf: &mut Leaf) {
+    fn finish(self, plan: &Plan, reading: Reading) {
         if plan.settings.repeats == Repeats::Sum {
-            self.squares = self.squares.map(f32::sqrt);
+            self.leaf.masses.iter_mut().for_each(|square| *square = square.sqrt());
         }
-        leaf.symbols.extend_from_slice(&self.symbols[..self.len]);
-        leaf.masses.extend_from_slice(&self.squares[..self.len]);
-        leaf.facts.reading = reading;
+        self.leaf.facts.reading = reading;
     }
 }
 
@@ -81,13 +102,14 @@ fn exp(y: f64) -> f64 {
 }
 
 pub(super) struct Ladders {
-    coarse: Vec<Grid>,
-    fine: Vec<Grid>,
+    /// The coarse rungs, of which there are `coarse`, and then the fine ones.
+    numbers: Ladder,
+    coarse: usize,
     exact: f64,
-    ranks: Vec<Grid>,
+    ranks: Ladder,
     /// What the ladder's squares are multiplied by where ranks stand beside it.
     ranked: f64,
-    times: Vec<Grid>,
+    times: Ladder,
     /// The bases and squared weights of the hour of the day, the day of the week and the exact instant.
     clock: [(u64, f64); 3],
 }
@@ -96,14 +118,17 @@ impl Ladders {
     pub fn new(settings: &Settings, names: &Names) -> Self {
         let (numbers, times) = (&settings.numbers, &settings.times);
         let squares = |rungs: &[Rung]| rungs.iter().map(|Rung(_, weight)| weight * weight).sum::<f64>();
-        let grids = |name: &str, rungs: &[Rung], unit: f64| {
-            let grid = |(at, &Rung(width, weight)): (usize, &Rung)| Grid {
-                bases: ["", "-", "0"].map(|side| names.hash(Tag::Rung, format!("{name}{side}/{at}"))),
-                width,
-                per_unit: 1.0 / width,
-                share: weight * weight * unit,
-            };
-            rungs.iter().enumerate().map(grid).collect()
+        let ladder = |parts: &[(&str, &[Rung])], unit: f64| {
+            let rungs = parts.iter().flat_map(|&(name, rungs)| rungs.iter().enumerate().map(move |rung| (name, rung)));
+            let mut ladder = Ladder::default();
+            for (lane, (name, (at, &Rung(width, weight)))) in rungs.enumerate() {
+                for (bases, side) in ladder.bases.iter_mut().zip(if name == "fine" { ["", "-", "0"] } else { [""; 3] })
+                {
+                    bases[lane] = names.hash(Tag::Rung, format!("{name}{side}/{at}"));
+                }
+                (ladder.per_unit[lane], ladder.shares[lane]) = (1.0 / width, weight * weight * unit);
+            }
+            ladder
         };
         let (exact, length) = (numbers.exact * numbers.exact, numbers.length * numbers.length);
         let unit = length / (squares(&numbers.coarse) + squares(&numbers.fine) + exact);
@@ -111,12 +136,12 @@ impl Ladders {
         let time_unit =
             times.length * times.length / (squares(&times.rungs) + clock.iter().map(|(_, w)| w * w).sum::<f64>());
         Self {
-            coarse: grids("coarse", &numbers.coarse, unit),
-            fine: grids("fine", &numbers.fine, unit),
+            numbers: ladder(&[("coarse", &numbers.coarse), ("fine", &numbers.fine)], unit),
+            coarse: numbers.coarse.len(),
             exact: exact * unit,
-            ranks: grids("rank", &numbers.ranks, 1.0),
+            ranks: ladder(&[("rank", &numbers.ranks)], 1.0),
             ranked: numbers.ranked_length * numbers.ranked_length / length,
-            times: grids("time", &times.rungs, time_unit),
+            times: ladder(&[("time", &times.rungs)], time_unit),
             clock: clock.map(|(name, weight)| (names.hash(Tag::Rung, name), weight * weight * time_unit)),
         }
     }
@@ -158,32 +183,30 @@ pub(super) fn number(
     glossary: &mut Glossary,
 ) {
     let (ladders, x) = (&plan.ladders, number.to_f64());
-    let level = |value: f64, next: f64| Meaning::Level { value, span: (next - value).abs(), time: false };
     let scale = if knots.is_empty() { 1.0 } else { ladders.ranked };
     dispatch!(plan.level, _ => {
-        let mut out = Output::new(glossary);
+        let mut out = Output { leaf, glossary };
         // 4 + log(1/16 + |x|) is log(1 + 16|x|), and does not overflow.
         let u = (4.0 + log(0.0625 + x.abs())).copysign(x);
-        for grid in &ladders.coarse {
-            let value = move |cell: f64| ((exp((cell * grid.width).abs()) - 1.0) / 16.0).copysign(cell);
-            out.rung(grid, 0, u, scale, move |cell| level(value(cell), value(cell + 1f64.copysign(cell))));
-        }
         let (side, v) = if x == 0.0 { (2, 0.0) } else { (usize::from(x < 0.0), log(x.abs())) };
-        for grid in &ladders.fine {
-            let value = move |cell: f64| if x == 0.0 { 0.0 } else { exp(cell * grid.width).copysign(x) };
-            out.rung(grid, side, v, scale, move |cell| level(value(cell), value(cell + 1.0)));
-        }
+        let value = |lane: usize, at: f64| match lane < ladders.coarse {
+            true => ((exp(at.abs()) - 1.0) / 16.0).copysign(at),
+            false => if x == 0.0 { 0.0 } else { exp(at).copysign(x) },
+        };
+        let points = std::array::from_fn(|lane| if lane < ladders.coarse { u } else { v });
+        ladders.numbers.add(side, points, scale, &mut out, |lane, here, next| {
+            let [before, here, next] = [2.0 * here - next, here, next].map(|at| value(lane, at));
+            Meaning::Level { value: here, span: (next - here).abs().max((before - here).abs()), time: false }
+        });
         match spelling {
             Some(text) => out.add(plan.names.hash(Tag::Spelling, text), ladders.exact * scale, || Meaning::Exact(text.into())),
             None => out.add(exact_symbol(&plan.names, number), ladders.exact * scale, || exact_meaning(number)),
         }
         if !knots.is_empty() {
             let (rank, fade) = (rank(knots, x), fade(knots, x));
-            for grid in &ladders.ranks {
-                out.rung(grid, 0, rank, fade * fade, move |cell| Meaning::Other(format!("quantile {}", cell * grid.width)));
-            }
+            ladders.ranks.add(0, [rank; _], fade * fade, &mut out, |_, here, _| Meaning::Other(format!("quantile {here}")));
         }
-        out.finish(plan, Reading::Number(x), leaf);
+        out.finish(plan, Reading::Number(x));
     });
 }
 
@@ -217,11 +240,9 @@ fn rank(knots: &[f64], x: f64) -> f64 {
 pub(super) fn time(plan: &Plan, (seconds, nanos): (i64, u32), leaf: &mut Leaf, glossary: &mut Glossary) {
     const WEEKDAYS: [&str; 7] = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
     dispatch!(plan.level, _ => {
-        let mut out = Output::new(glossary);
-        for grid in &plan.ladders.times {
-            let level = move |cell: f64| Meaning::Level { value: cell * grid.width, span: grid.width, time: true };
-            out.rung(grid, 0, seconds as f64, 1.0, level);
-        }
+        let mut out = Output { leaf, glossary };
+        let level = |_, value: f64, next: f64| Meaning::Level { value: value.round(), span: next - value, time: true };
+        plan.ladders.times.add(0, [seconds as f64; _], 1.0, &mut out, level);
         let [hours, weekdays, instants] = plan.ladders.clock;
         let hour = seconds.rem_euclid(86_400) / 3600;
         out.add(nth(hours.0, hour as u64), hours.1, || Meaning::Other(format!("hour {hour} UTC")));
@@ -231,6 +252,6 @@ pub(super) fn time(plan: &Plan, (seconds, nanos): (i64, u32), leaf: &mut Leaf, g
         out.add(nth(nth(instants.0, seconds as u64), nanos.into()), instants.1, || {
             Meaning::Exact(jiff::Timestamp::new(seconds, nanos as i32).map(|time| time.to_string()).ok().into())
         });
-        out.finish(plan, Reading::Time, leaf);
+        out.finish(plan, Reading::Time);
     });
 }

@@ -1,9 +1,11 @@
 //! The symbols of one value, before any path.
 
+use std::mem::MaybeUninit;
+
 use hashbrown::HashMap;
 
 use super::bag::MAX_TERMS;
-use super::index::Index;
+use super::sums::Sums;
 
 /// How a value was read.
 #[derive(Debug, Clone, Copy, PartialEq, Default)]
@@ -42,6 +44,15 @@ impl Reading {
 
 /// Up to this many terms are copied as one block of fixed size, which needs no loop and no call.
 pub(super) const SHORT: usize = 16;
+
+/// Appends the first `len` of `block`, by copying all of it.
+#[inline(always)]
+pub(super) fn push_block<T: Copy, const N: usize>(list: &mut Vec<T>, block: [T; N], len: usize) {
+    list.reserve(N);
+    list.spare_capacity_mut()[..N].copy_from_slice(&block.map(MaybeUninit::new));
+    // SAFETY: the N places after the old end have just been written.
+    unsafe { list.set_len(list.len() + len.min(N)) };
+}
 
 /// A value's symbols, while they are being made.
 #[derive(Default)]
@@ -95,12 +106,18 @@ impl Leaf {
         self.masses.push(mass as f32);
     }
 
+    /// Adds the first `len` of a block of terms.
+    #[inline(always)]
+    pub fn extend<const N: usize>(&mut self, symbols: &[u64; N], masses: &[f32; N], len: usize) {
+        push_block(&mut self.symbols, *symbols, len);
+        push_block(&mut self.masses, *masses, len);
+    }
+
     /// Ends the adding of symbols.
     #[inline(always)]
     pub fn seal(&mut self) {
         self.facts.len = self.symbols.len() as u32;
-        self.symbols.extend([0; SHORT]);
-        self.masses.extend([0.0; SHORT]);
+        self.extend(&[0; SHORT], &[0.0; SHORT], SHORT);
     }
 
     #[inline(always)]
@@ -117,40 +134,22 @@ impl Leaf {
 
 /// Counts the symbols of one string.
 #[derive(Default)]
-pub(super) struct Tally {
-    index: Index,
-    /// The first `len` are in use, and the rest have a count of 0.
-    counts: Vec<(u64, u32)>,
-    len: usize,
-}
+pub(super) struct Tally(Sums<u32>);
 
 impl Tally {
     /// Past the limit on terms, which the walk reports, nothing more is stored.
     #[inline(always)]
     pub fn add(&mut self, symbols: &[u64]) {
-        if self.len > MAX_TERMS {
-            return;
+        if self.0.len() <= MAX_TERMS {
+            self.0.add(symbols.iter().map(|&symbol| (symbol, 1)));
         }
-        self.index.reserve(symbols.len());
-        if self.counts.len() < self.len + symbols.len() {
-            self.counts.resize(self.len + symbols.len(), (0, 0));
-        }
-        let mut len = self.len;
-        for &symbol in symbols {
-            let at = self.index.insert(symbol, len as u32) as usize;
-            self.counts[at] = (symbol, self.counts[at].1 + 1);
-            len += usize::from(at == len);
-        }
-        self.len = len;
     }
 
     /// Moves the counts into `leaf`, each times `mass`.
-    #[inline]
     pub fn drain(&mut self, leaf: &mut Leaf, mass: f64) {
-        let counts = &mut self.counts[..std::mem::take(&mut self.len)];
-        leaf.symbols.extend(counts.iter().map(|&(symbol, _)| symbol));
-        leaf.masses.extend(counts.iter_mut().map(|(_, count)| (f64::from(std::mem::take(count)) * mass) as f32));
-        self.index.clear();
+        leaf.symbols.extend(self.0.since(0).map(|(symbol, _)| symbol));
+        leaf.masses.extend(self.0.since(0).map(|(_, count)| (f64::from(count) * mass) as f32));
+        self.0.clear();
     }
 }
 

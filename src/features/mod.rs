@@ -8,7 +8,6 @@
 
 mod bag;
 mod calendar;
-mod index;
 mod ladder;
 mod leaf;
 mod memo;
@@ -16,6 +15,7 @@ mod paths;
 mod places;
 mod plan;
 mod reader;
+mod sums;
 mod text;
 mod unicode;
 mod walk;

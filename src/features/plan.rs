@@ -70,7 +70,7 @@ impl Plan {
 
     #[inline(always)]
     pub(super) fn mass(&self, weight: f64) -> f64 {
-        if self.settings.repeats == Repeats::Quadrature { weight * weight.abs() } else { weight }
+        if self.settings.repeats == Repeats::Quadrature { weight * weight } else { weight }
     }
 
     /// The mass of each of a string's `count` words.

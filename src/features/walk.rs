@@ -18,8 +18,8 @@ use crate::settings::ArrayKind;
 /// Between rows, caches that have grown past these sizes are emptied, because keys are often data.
 const CACHED_PLACES: usize = 1 << 15;
 const CACHED_LETTERS: usize = 1 << 21;
-/// The range of a `vector` field's coordinates, whose squares must fit a float.
-const MAX_COORDINATE: f64 = 1e12;
+/// The range of a `vector` field's coordinates, whose sums must fit a float.
+const MAX_COORDINATE: f64 = 1e30;
 
 /// A finished bag, with what is needed to read it.
 #[derive(Clone, Copy)]
@@ -78,7 +78,7 @@ pub(crate) struct Walker {
     pub bag: Bag,
     /// Bags for spans, which are measured before they join the row.
     spare: Vec<Bag>,
-    /// A `vector` field's symbols and masses.
+    /// A `vector` field's symbols and weights.
     coordinates: Leaf,
     pub notices: Vec<Notice>,
 }
@@ -182,9 +182,8 @@ impl Walker {
     #[inline(never)]
     fn array(&mut self, record: &Record<'_>, node: Node, place: PlaceId, observer: &mut impl Observer) -> Result<()> {
         observer.container(&self.paths, self.places[place].site.field, *record, node);
-        let numeric = |child| matches!(record.value(child), Value::Number(_) | Value::Null);
-        if self.places[place].rule.array == ArrayKind::Vector && record.children(node).all(numeric) {
-            return self.vector(record, node, place);
+        if self.places[place].rule.array == ArrayKind::Vector && self.vector(record, node, place)? {
+            return Ok(());
         }
         for (index, child) in record.children(node).enumerate() {
             let element = self.places.element(&self.plan, &mut self.paths, place, index)?;
@@ -193,8 +192,8 @@ impl Walker {
         Ok(())
     }
 
-    /// Coordinate i is a symbol, and its value is its weight.
-    fn vector(&mut self, record: &Record<'_>, node: Node, place: PlaceId) -> Result<()> {
+    /// Coordinate i is a symbol, and its value is its weight. Returns false if the array is not one of numbers.
+    fn vector(&mut self, record: &Record<'_>, node: Node, place: PlaceId) -> Result<bool> {
         let base = self.plan.names.hash(Tag::Rung, "coordinate");
         self.coordinates.clear();
         for (index, child) in record.children(node).enumerate().take(super::MAX_TERMS + 1) {
@@ -203,24 +202,23 @@ impl Walker {
                 false => place,
             };
             let rule = &self.places[from].rule;
-            if let (Value::Number(number), true) = (record.value(child), rule.included && !rule.skip) {
-                let weight = (number.to_f64() * rule.weight).clamp(-MAX_COORDINATE, MAX_COORDINATE);
-                let meaning = || Meaning::Other(format!("coordinate {index}"));
-                let symbol = self.reader.scratch.glossary.note(nth(base, index as u64), meaning);
-                self.coordinates.push(symbol, self.plan.mass(weight));
-            }
+            let x = match record.value(child) {
+                _ if rule.skip => continue,
+                Value::Number(number) if rule.included => number.to_f64(),
+                Value::Null | Value::Number(_) => continue,
+                _ => return Ok(false),
+            };
+            let meaning = || Meaning::Other(format!("coordinate {index}"));
+            let symbol = self.reader.scratch.glossary.note(nth(base, index as u64), meaning);
+            self.coordinates.push(symbol, (x * rule.weight).clamp(-MAX_COORDINATE, MAX_COORDINATE));
         }
         let [set, sequence] = self.places[place].copies;
         let weights = if set == sequence { [1.0, 0.0] } else { self.plan.settings.arrays.weights };
         for (path, weight) in [set, sequence].into_iter().zip(weights).filter(|(_, weight)| *weight > 0.0) {
-            self.bag.append(
-                path,
-                (&self.coordinates.symbols, &self.coordinates.masses, self.coordinates.symbols.len()),
-                self.plan.mass(weight) as f32,
-                true,
-            );
+            let Leaf { symbols, masses, .. } = &self.coordinates;
+            self.bag.append(path, (symbols, masses, symbols.len()), weight as f32, true);
         }
-        self.bag.check_size()
+        self.bag.check_size().map(|()| true)
     }
 
     /// Walks an array into a bag of its own, and adds that to the row at the length of the array's weight.
@@ -241,9 +239,13 @@ impl Walker {
         let length = self.measure(&mut span)?;
         let weight = Some(self.places[place].rule.weight).filter(|&weight| weight > 0.0).unwrap_or(1.0);
         let scale = if length > 0.0 { weight / length } else { 0.0 };
-        span.weights.iter_mut().for_each(|weight| *weight = self.plan.mass(f64::from(*weight) * scale) as f32);
         for run in &span.runs {
-            let terms = (&span.symbols[run.range()], &span.weights[run.range()], run.range().len());
+            let weights = &mut span.weights[run.range()];
+            for weight in weights.iter_mut() {
+                let scaled = f64::from(*weight) * scale;
+                *weight = if run.linear { scaled } else { self.plan.mass(scaled) } as f32;
+            }
+            let terms = (&span.symbols[run.range()], &*weights, run.range().len());
             match run.linear {
                 true => self.bag.append(run.path, terms, 1.0, true),
                 false => self.bag.add(&self.paths, run.path, terms, 1.0),

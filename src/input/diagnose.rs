@@ -63,7 +63,11 @@ pub(super) fn explained(message: &str, record: &str, rest: &str) -> String {
         "this is a no-break space"
     } else if head.contains('\0') {
         "there are NUL bytes, as in a binary file or UTF-16 without a byte order mark"
-    } else if !head.starts_with(['{', '[']) && head.contains([',', ';', '\t']) && !head.contains("\":") {
+    } else if !head.starts_with(['{', '['])
+        && head.contains([',', ';', '\t'])
+        && !head.contains("\":")
+        && !message.contains("escape")
+    {
         "this looks like CSV, not JSON; convert it to one JSON object per line"
     } else {
         return format!("invalid JSON: {message}");

@@ -141,7 +141,8 @@ impl TimeFormat {
             parts.set_day(Some(1)).ok()?;
         }
         parts.set_offset(parts.offset().or(Some(jiff::tz::Offset::UTC)));
-        parts.to_timestamp().ok()
+        // `%Y` would take the 24 of 01/02/24 for the year 24.
+        parts.to_timestamp().ok().filter(|_| parts.year().is_none_or(|year| year >= 1000))
     }
 }
 

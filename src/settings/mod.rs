@@ -23,8 +23,8 @@ use crate::error::require;
 
 /// The largest dimension.
 pub const MAX_DIM: usize = 65_536;
-/// The most rungs that one value may have.
-pub(crate) const MAX_RUNGS: usize = 14;
+/// The most rungs that one ladder may have.
+pub(crate) const MAX_RUNGS: usize = 8;
 const MIN_DIM: usize = 16;
 /// One dense matrix of this size takes 64 MiB.
 const MAX_DENSE_DIM: usize = 4096;
@@ -152,7 +152,7 @@ impl Settings {
     /// Checks that the values can work together.
     pub(crate) fn validate(&self) -> Result<()> {
         let (dim, Numbers { coarse, fine, ranks, .. }) = (self.dim, &self.numbers);
-        let rungs = (coarse.len() + fine.len() + ranks.len()).max(self.times.rungs.len());
+        let rungs = (coarse.len() + fine.len()).max(ranks.len()).max(self.times.rungs.len());
         require!(rungs <= MAX_RUNGS, "a ladder can have at most {MAX_RUNGS} rungs");
         require!((MIN_DIM..=MAX_DIM).contains(&dim), "--dim must be from {MIN_DIM} to {MAX_DIM}, not {dim}");
         if let Nonzeros::Count(count) = self.nonzeros {

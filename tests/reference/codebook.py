@@ -111,7 +111,7 @@ def sparse(symbol: int, k: int, d: int) -> Vector:
 def permutation(step: int, d: int) -> tuple[list[int], list[int]]:
     """Each coordinate's new place and sign."""
     bits = (d - 1).bit_length()
-    rounds = [(word & 0xFFFF | 1, word >> 16) for word in islice(stream(step), 3)]
+    rounds = [(word & 0xFFFF | 1, word >> 16) for word in islice(stream(step), 2)]
 
     def follow(x: int, sign: int) -> tuple[int, int]:
         for a, c in rounds:

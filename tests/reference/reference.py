@@ -187,7 +187,8 @@ class Encoder:
             yield from self._walk(value, child)
 
     def _elements(self, elements: list[Any], place: Place) -> Iterator[Term]:
-        if place.array_kind == "vector" and all(x is None or is_number(x) for x in elements):
+        present = (x for i, x in enumerate(elements) if not self._is_dropped((*place.location, i)))
+        if place.array_kind == "vector" and all(x is None or is_number(x) for x in present):
             yield from self._coordinates(elements, place)
             return
         kind = "both" if place.array_kind == "vector" else place.array_kind
@@ -200,10 +201,10 @@ class Encoder:
         terms = []
         for i, x in enumerate(elements):
             location = (*place.location, i)
-            if x and not self._is_dropped(location) and self._is_wanted(location):
+            if not self._is_dropped(location) and x and self._is_wanted(location):
                 weight = x * float(winner(self.weights, location) or place.weight)
                 symbol = Symbol(nth(self.reader.hash(Tag.RUNG, "coordinate"), i))
-                terms.append(Term((), symbol, max(-1e12, min(weight, 1e12)), linear=True))
+                terms.append(Term((), symbol, max(-1e30, min(weight, 1e30)), linear=True))
         return self._under_paths(terms, place, "weights")
 
     def _knots(self, place: Place) -> list[float] | None:

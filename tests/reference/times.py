@@ -53,10 +53,12 @@ def by_grammar(folded: str) -> Instant | None:
 
 
 def by_format(text: str, pattern: str) -> Instant | None:
-    """Python's strptime stands in for the binary's. Its %Y is stricter: four digits and no sign."""
+    """Python's strptime stands in for the binary's."""
     try:
         time = datetime.strptime(text.strip(), pattern)
     except ValueError:
+        return None
+    if time.year < 1000:
         return None
     return (time.replace(tzinfo=time.tzinfo or UTC) - EPOCH) // timedelta(seconds=1), time.microsecond * 1000
 

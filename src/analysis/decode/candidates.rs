@@ -3,7 +3,7 @@
 //! `(M·V)·r = V·(Mᵀ·r)`, so the vector is unbound once for each path, and candidates are never bound to be compared.
 
 use hashbrown::{HashMap, HashSet};
-use ndarray::{Array1, Array2, ArrayView1, Axis};
+use ndarray::{Array2, ArrayView1, Axis};
 
 use crate::analysis::terms::{Lister, Term};
 use crate::features::{PathId, Paths};
@@ -123,17 +123,9 @@ impl<'a> Candidates<'a> {
         }
     }
 
-    /// The vectors of some candidates, as rows. An index past the last is the decoy of a candidate: its vector with
-    /// the signs of `flips`.
-    pub fn atoms(&mut self, indices: &[usize], flips: &Array1<f64>) -> Result<Array2<f64>> {
-        let count = self.terms.len();
-        let lists: Vec<[Term; 1]> = indices.iter().map(|index| [self.terms[index % count]]).collect();
-        let mut atoms = self.lister.vectors(&lists)?.mapv(f64::from);
-        atoms
-            .outer_iter_mut()
-            .zip(indices)
-            .filter(|(_, index)| **index >= count)
-            .for_each(|(mut atom, _)| atom *= flips);
-        Ok(atoms)
+    /// The vectors of some candidates, as rows.
+    pub fn atoms(&mut self, indices: &[usize]) -> Result<Array2<f64>> {
+        let lists: Vec<[Term; 1]> = indices.iter().map(|&index| [self.terms[index]]).collect();
+        Ok(self.lister.vectors(&lists)?.mapv(f64::from))
     }
 }

@@ -1,8 +1,7 @@
 //! Reads terms back out of a vector, given records that supply the candidates.
 //!
-//! A row that a few candidates reproduce exactly is decoded for certain. Otherwise the search is run again with a decoy
-//! beside each candidate. A decoy cannot be in the row, so the best decoy shows what chance achieves, and only
-//! candidates that do clearly better are reported.
+//! A row that a few candidates reproduce exactly is decoded for certain. Otherwise decoys are tried on what is left. A
+//! decoy cannot be in the row, so the best shows what chance achieves, and only terms that do better are reported.
 
 mod candidates;
 mod pursuit;
@@ -77,7 +76,7 @@ pub fn decode(
     };
     let walker = &candidates.lister.session.walker;
     let mut by_path = BTreeMap::<PathId, Vec<(&Meaning, f32)>>::new();
-    for &(index, weight) in &fit.weights {
+    for &pursuit::Member { index, weight, .. } in &fit.members {
         let term = candidates.terms[index];
         if path.is_none_or(|path| walker.paths.is_under(term.path, path)) {
             by_path

@@ -1,6 +1,6 @@
 //! Finds the few candidates whose weighted sum is a row.
 
-use ndarray::{Array1, Array2, Axis};
+use ndarray::{Array1, Array2};
 
 use super::candidates::Candidates;
 use crate::Result;
@@ -10,14 +10,23 @@ const MAX_ROUNDS: usize = 40;
 const MAX_SUPPORT: usize = 700;
 /// The candidates that join the search in each round.
 const SHORTLIST: usize = 300;
-/// How much better than the best decoy a candidate must do to be reported.
-const MARGIN: f64 = 1.3;
+/// How much better than the best decoy a candidate must do to be reported, and the decoys that each candidate has.
+const MARGIN: f64 = 1.2;
+const DECOYS: u64 = 2;
 
-/// Candidates and their weights.
-type Weights = Vec<(usize, f64)>;
+/// A candidate in a fit.
+#[derive(Clone, Copy)]
+pub(super) struct Member {
+    pub index: usize,
+    pub weight: f64,
+    /// The length of the part of the row that no other member can explain.
+    strength: f64,
+}
 
 pub(super) struct Fit {
-    pub weights: Weights,
+    pub members: Vec<Member>,
+    residual: Array1<f64>,
+    /// The residual's share of the row's squared length.
     pub unexplained: f64,
     pub exact: bool,
 }
@@ -25,117 +34,108 @@ pub(super) struct Fit {
 struct Search<'c, 'a> {
     candidates: &'c mut Candidates<'a>,
     row: &'c Array1<f64>,
-    /// The signs that turn a candidate into its decoy.
-    flips: Array1<f64>,
     energy: f64,
     /// The squared length that rounding alone may leave.
     rounding: f64,
-    /// The most terms that the row has the room to determine.
+    /// The most terms that the row can determine. As many as it has non-zeros could reproduce anything.
     most: usize,
 }
 
 impl<'c, 'a> Search<'c, 'a> {
     fn new(candidates: &'c mut Candidates<'a>, row: &'c Array1<f64>) -> Self {
-        let flips = (0..row.len() as u64).map(|at| 1.0 - 2.0 * (nth(1, at) & 1) as f64).collect();
-        let energy = row.dot(row);
+        let (energy, nonzeros) = (row.dot(row), row.iter().filter(|&&x| x != 0.0).count());
         let half_precision = row.iter().all(|&x| half::f16::from_f64(x).to_f64() == x);
         let rounding = energy * if half_precision { 1e-7 } else { 1e-10 };
-        Self { candidates, row, flips, energy, rounding, most: (row.len() / 2).min(MAX_SUPPORT) }
-    }
-
-    /// Dot products with every candidate, and then with every decoy.
-    fn correlate(&mut self, vector: &Array1<f64>, decoys: bool) -> Result<Vec<f32>> {
-        let mut dots = self.candidates.correlate(vector.view())?;
-        if decoys {
-            dots.extend(self.candidates.correlate((vector * &self.flips).view())?);
-        }
-        Ok(dots)
+        let most = (2 * nonzeros).div_ceil(3).min(row.len() / 2).min(MAX_SUPPORT);
+        Self { candidates, row, energy, rounding, most }
     }
 
     /// Each round adds the candidates most like what is left, and chooses afresh among them and those it has.
-    fn run(&mut self, decoys: bool) -> Result<(Weights, f64)> {
-        let (mut weights, mut residual, mut left) = (Vec::new(), self.row.clone(), self.energy);
+    fn pursue(&mut self) -> Result<Fit> {
+        let mut fit = self.choose(&[], 0)?;
         for round in 1..=MAX_ROUNDS {
-            let mut pool: Vec<usize> = weights.iter().map(|&(index, _)| index).collect();
-            pool.extend(largest(&self.correlate(&residual, decoys)?, SHORTLIST));
+            let mut pool: Vec<usize> = fit.members.iter().map(|member| member.index).collect();
+            pool.extend(largest(&self.candidates.correlate(fit.residual.view())?, SHORTLIST));
             pool.sort_unstable();
             pool.dedup();
             // Growing by steps lets later rounds find the terms that the first ones hid.
-            let most = (weights.len() + 20 + 10 * round).min(self.most);
-            (weights, residual) = self.choose(&pool, most)?;
-            let before = std::mem::replace(&mut left, residual.dot(&residual));
-            if left <= self.rounding || left > before * if most == self.most { 0.5 } else { 0.999 } {
+            let most = (fit.members.len() + 20 + 10 * round).min(self.most);
+            let before = std::mem::replace(&mut fit, self.choose(&pool, most)?).unexplained;
+            if fit.exact || fit.unexplained > before * if most == self.most { 0.8 } else { 0.999 } {
                 break;
             }
         }
-        Ok((weights, left))
+        Ok(fit)
     }
 
-    /// The best fit by at most `most` of `pool`, with positive weights, and what it leaves.
-    fn choose(&mut self, pool: &[usize], most: usize) -> Result<(Weights, Array1<f64>)> {
-        let atoms = self.candidates.atoms(pool, &self.flips)?;
+    /// The best fit by at most `most` of `pool`, with positive weights.
+    fn choose(&mut self, pool: &[usize], most: usize) -> Result<Fit> {
+        let atoms = self.candidates.atoms(pool)?;
         let (gram, dots) = (atoms.dot(&atoms.t()), atoms.dot(self.row));
         let mut allowed: Vec<usize> = (0..pool.len()).collect();
         loop {
-            let fit = greedy_least_squares(&gram, &dots, &allowed, most, self.rounding / 100.0);
-            allowed = fit.iter().filter(|(_, weight)| *weight > self.rounding.sqrt()).map(|&(at, _)| at).collect();
-            if allowed.len() == fit.len() {
-                let explained =
-                    atoms.select(Axis(0), &allowed).t().dot(&fit.iter().map(|fit| fit.1).collect::<Array1<_>>());
-                return Ok((fit.into_iter().map(|(at, weight)| (pool[at], weight)).collect(), self.row - explained));
+            let mut members = greedy_least_squares(&gram, &dots, &allowed, most, self.rounding / 100.0);
+            let real = |member: &&Member| member.weight > 0.0 && member.strength > self.rounding.sqrt() / 2.0;
+            allowed = members.iter().filter(real).map(|member| member.index).collect();
+            if allowed.len() == members.len() {
+                let mut residual = self.row.clone();
+                for member in &mut members {
+                    residual.scaled_add(-member.weight, &atoms.row(member.index));
+                    member.index = pool[member.index];
+                }
+                let left = residual.dot(&residual);
+                let unexplained = left / self.energy.max(f64::MIN_POSITIVE);
+                return Ok(Fit { members, residual, unexplained, exact: left <= self.rounding });
             }
         }
     }
 
-    /// Of candidates and decoys with their scores, the candidates that chance does not account for.
-    fn beyond_chance(&self, scores: &[(usize, f64)]) -> Weights {
-        let count = self.candidates.terms.len();
-        let chance = scores.iter().filter(|(index, _)| *index >= count).fold(0.0, |best, (_, score)| score.max(best));
-        scores.iter().copied().filter(|&(index, score)| index < count && score > MARGIN * chance).collect()
+    /// The dot product with `vector` that a candidate must beat. A decoy is a candidate with random signs flipped,
+    /// which is the same as flipping the vector's. With few candidates, the spread of one dot product sets a floor.
+    fn chance(&mut self, vector: &Array1<f64>) -> Result<f64> {
+        let mut best = 0f32;
+        for decoy in 1..=DECOYS {
+            let flipped = (0..).zip(vector).map(|(at, &x)| if nth(decoy, at) & 1 == 0 { x } else { -x });
+            best = self
+                .candidates
+                .correlate(Array1::from_iter(flipped).view())?
+                .into_iter()
+                .fold(best, |best, dot| best.max(dot.abs()));
+        }
+        Ok((MARGIN * f64::from(best)).max(4.0 * (vector.dot(vector) / vector.len() as f64).sqrt()))
     }
 
-    /// Keeps the terms that stand clear of what `scores` leave unexplained, and says how much that is.
-    fn report(&mut self, scores: Weights, refit: bool) -> Result<Fit> {
-        let mut pool: Vec<usize> = scores.iter().map(|&(index, _)| index).take(self.most).collect();
-        loop {
-            let (fitted, residual) = self.choose(&pool, self.most)?;
-            let left = residual.dot(&residual);
-            // One random dot product with what is left has this spread. It matters when decoys are few.
-            let noise = (left / (self.row.len() - fitted.len()) as f64).sqrt();
-            let clear: Vec<usize> =
-                fitted.iter().filter(|(_, weight)| *weight > 4.5 * noise).map(|fit| fit.0).collect();
-            if clear.len() == fitted.len() {
-                let weights = if refit {
-                    fitted
-                } else {
-                    scores.into_iter().filter(|(index, _)| clear.contains(index)).collect()
-                };
-                let unexplained = if self.energy > 0.0 { left / self.energy } else { 0.0 };
-                return Ok(Fit { weights, unexplained, exact: left <= self.rounding });
+    /// Drops the members that do no better than chance does on the residual, until all that are left do.
+    fn prune(&mut self, mut fit: Fit) -> Result<Fit> {
+        while !fit.exact {
+            // Members that were picked for their fit to noise have also thinned it, which flatters them.
+            let thinning = 1.0 - fit.members.len() as f64 / (self.most as f64 * 1.5 + 1.0);
+            let chance = self.chance(&fit.residual)? / thinning.sqrt();
+            let pool: Vec<usize> =
+                fit.members.iter().filter(|member| member.strength > chance).map(|member| member.index).collect();
+            if pool.len() == fit.members.len() {
+                break;
             }
-            pool = clear;
+            fit = self.choose(&pool, self.most)?;
         }
+        Ok(fit)
     }
 }
 
 pub(super) fn pursue(candidates: &mut Candidates<'_>, row: &Array1<f64>) -> Result<Fit> {
     let mut search = Search::new(candidates, row);
-    let (weights, left) = search.run(false)?;
-    // As many terms as the row has non-zeros could reproduce anything.
-    let room = row.iter().filter(|&&x| x != 0.0).count();
-    if left <= search.rounding && 3 * weights.len() <= 2 * room.max(2) {
-        return search.report(weights, true);
-    }
-    let (weights, _) = search.run(true)?;
-    search.report(search.beyond_chance(&weights), true)
+    let fit = search.pursue()?;
+    search.prune(fit)
 }
 
+/// The candidates whose plain dot product stands out, each with that as its weight.
 pub(super) fn clean_up(candidates: &mut Candidates<'_>, row: &Array1<f64>) -> Result<Fit> {
     let mut search = Search::new(candidates, row);
-    let dots = search.correlate(row, true)?;
-    let mut scores: Weights = largest(&dots, 2 * MAX_SUPPORT).map(|at| (at, dots[at].into())).collect();
-    scores.sort_by(|a, b| b.1.total_cmp(&a.1));
-    search.report(search.beyond_chance(&scores), false)
+    let dots = search.candidates.correlate(row.view())?;
+    let fit = search.choose(&largest(&dots, search.most).collect::<Vec<_>>(), search.most)?;
+    let mut fit = search.prune(fit)?;
+    fit.members.iter_mut().for_each(|member| member.weight = dots[member.index].into());
+    Ok(fit)
 }
 
 /// The places of the `count` largest positive values.
@@ -148,14 +148,14 @@ fn largest(values: &[f32], count: usize) -> impl Iterator<Item = usize> + use<> 
 }
 
 /// Orthogonal least squares, as a pivoted Cholesky factorisation: each step takes the atom that explains most of what
-/// the atoms so far cannot. Returns the atoms taken, with their weights.
+/// the atoms so far cannot. Members are numbered as the rows of `gram`.
 fn greedy_least_squares(
     gram: &Array2<f64>,
     dots: &Array1<f64>,
     allowed: &[usize],
     most: usize,
     least_gain: f64,
-) -> Weights {
+) -> Vec<Member> {
     // Each atom's squared length, and its dot product with the row, outside the span of the atoms taken.
     let mut lengths: Array1<f64> = allowed.iter().map(|&atom| gram[[atom, atom]]).collect();
     let mut dots: Array1<f64> = allowed.iter().map(|&atom| dots[atom]).collect();
@@ -178,9 +178,22 @@ fn greedy_least_squares(
         taken.push((best, along));
         columns.push(column);
     }
+    // With G = L·Lᵀ, row j of L⁻ᵀ gives member j's weight, and its length gives the diagonal of G⁻¹.
+    let along: Array1<f64> = taken.iter().map(|&(_, along)| along).collect();
+    let mut inverse = Array2::<f64>::eye(taken.len());
     for (step, column) in columns.iter().enumerate().rev() {
-        let later: f64 = taken[step + 1..].iter().map(|&(at, weight)| column[at] * weight).sum();
-        taken[step].1 = (taken[step].1 - later) / column[taken[step].0];
+        let (mut done, later) = inverse.view_mut().split_at(ndarray::Axis(0), step + 1);
+        let mut row = done.row_mut(step);
+        for (&(at, _), later) in
+            taken[step + 1..].iter().zip(later.outer_iter()).filter(|((at, _), _)| column[*at] != 0.0)
+        {
+            row.scaled_add(-column[at], &later);
+        }
+        row /= column[taken[step].0];
     }
-    taken.into_iter().map(|(at, weight)| (allowed[at], weight)).collect()
+    let member = |(&(at, _), row): (&(usize, f64), ndarray::ArrayView1<'_, f64>)| {
+        let weight = row.dot(&along);
+        Member { index: allowed[at], weight, strength: weight / row.dot(&row).sqrt() }
+    };
+    taken.iter().zip(inverse.outer_iter()).map(member).collect()
 }

@@ -1,0 +1,15 @@
+//! The tests of the library and the binary, as one program so that they link once.
+
+mod algebra;
+mod analysis;
+mod determinism;
+mod fields;
+mod fit;
+mod fuzz;
+mod input;
+mod kernel;
+mod limits;
+mod output;
+mod papers;
+mod support;
+mod values;
