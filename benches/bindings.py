@@ -5,20 +5,22 @@ strings, Arrow  `Encoder.encode` on every core, beside `jsonvec encode` as a who
 dicts           `Encoder.encode` beside `peers.hashed`, on one core and on all; the peer's processes hold their dicts
 one record      a call of `Encoder.encode` on one dict, beside a call of `peers.hashed`
 Spark           `jsonvec.spark.encode` beside orjson and `peers.hashed` in the same `mapInArrow` job, on cached input
+ceiling         that job when its tasks only return zeros: the cost of moving rows between Python and Spark
 
 Each time is the median of five runs.
 """
 
 import argparse
+import contextlib
+import functools
 import gzip
 import multiprocessing
 import os
 import subprocess
 import sys
-import sysconfig
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -32,12 +34,12 @@ from pyspark.sql import DataFrame, SparkSession
 import jsonvec.spark
 from jsonvec import Encoder
 
-COMMAND = Path(sysconfig.get_path("scripts")) / "jsonvec"
+# The package's own command would be a weaker peer, since it starts Python first.
+COMMAND = Path(__file__).resolve().parents[1] / "target/release/jsonvec"
 CORES = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 # Inputs are this large, unless that would be more than MAX_ROWS records.
 TEXT_BYTES = 100_000_000
 PEER_BYTES = 10_000_000
-SPARK_BYTES = 40_000_000
 MAX_ROWS = 400_000
 PEER_BATCH = 1000
 
@@ -59,9 +61,17 @@ def repeated(lines: list[str], size: int) -> list[str]:
     return (lines * (count // len(lines) + 1))[:count]
 
 
-def report(name: str, case: str, rows: int, ours: float, peer_name: str, peer: float, target: float) -> None:
+@contextlib.contextmanager
+def lines_file(lines: list[str]) -> Iterator[str]:
+    with tempfile.NamedTemporaryFile("w", encoding="utf-8", suffix=".jsonl") as file:
+        print(*lines, sep="\n", file=file, flush=True)
+        yield file.name
+
+
+def report(name: str, case: str, rows: int, ours: float, peer_name: str, peer: float, target: float | None) -> None:
     rates = f"{rows / ours:,.0f}/s | {peer_name} | {rows / peer:,.0f}/s"
-    print(f"| {name} | {case} | {rates} | {peer / ours:.2f} | ratio {target} | {verdict(peer / ours >= target)} |")
+    judged = " | " if target is None else f"ratio {target} | {verdict(peer / ours >= target)}"
+    print(f"| {name} | {case} | {rates} | {peer / ours:.2f} | {judged} |")
 
 
 def verdict(met: bool) -> str:
@@ -70,9 +80,8 @@ def verdict(met: bool) -> str:
 
 def text(name: str, lines: list[str], command: Path) -> None:
     lines, encoder = repeated(lines, TEXT_BYTES), Encoder()
-    with tempfile.NamedTemporaryFile("w", encoding="utf-8", suffix=".jsonl") as file:
-        print(*lines, sep="\n", file=file, flush=True)
-        arguments = [str(command), "encode", file.name, "--quiet", "--format", "raw"]
+    with lines_file(lines) as path:
+        arguments = [str(command), "encode", path, "--quiet", "--format", "raw"]
         peer = seconds(lambda: subprocess.run(arguments, stdout=subprocess.DEVNULL, check=True))
     array = pa.array(lines)
     report(name, "JSON strings", len(lines), seconds(lambda: encoder.encode(lines)), "command line", peer, 0.8)
@@ -101,52 +110,34 @@ def one_record(name: str, lines: list[str]) -> None:
     print(f"| {name} | one record a call | {times} | {peer / ours:.2f} | 20 µs | {verdict(ours < 20)} |")
 
 
-def hash_batches(batches: Iterator[Any]) -> Iterator[Any]:
-    """The peer's task, which returns the same columns as ours in batches of the same size."""
-    for batch in (whole.slice(start, 1024) for whole in batches for start in range(0, len(whole), 1024)):
-        rows = peers.hashed(map(orjson.loads, batch["json"].to_pylist()))
-        offsets = np.arange(0, rows.size + 1, rows.shape[1], dtype=np.int32)
-        yield batch.append_column("vector", pa.ListArray.from_arrays(offsets, rows.reshape(-1)))
+def task(rows_of: Callable[[Any], Any]) -> Callable[[Iterable[Any]], Iterator[Any]]:
+    """A Spark task that returns the same columns as ours, in batches of the same size."""
+
+    def run(batches: Iterable[Any]) -> Iterator[Any]:
+        for batch in (whole.slice(start, 1024) for whole in batches for start in range(0, len(whole), 1024)):
+            rows = rows_of(batch["json"])
+            offsets = np.arange(0, rows.size + 1, rows.shape[1], dtype=np.int32)
+            yield batch.append_column("vector", pa.ListArray.from_arrays(offsets, rows.reshape(-1)))
+
+    return run
 
 
-def on_spark(name: str, lines: list[str], spark: SparkSession) -> None:
+def on_spark(name: str, lines: list[str]) -> None:
     def run(frame: DataFrame) -> float:
         return seconds(lambda: frame.write.format("noop").mode("overwrite").save())
 
-    frame = spark.createDataFrame(pa.table({"json": repeated(lines, SPARK_BYTES)})).repartition(CORES).cache()
-    rows, encoded = frame.count(), jsonvec.spark.encode(frame, "json", Encoder())
-    peer = run(frame.mapInArrow(hash_batches, encoded.schema))
-    report(name, f"Spark, local[{CORES}]", rows, run(encoded), "hashed", peer, 3)
-    frame.unpersist()
+    with lines_file(repeated(lines, TEXT_BYTES)) as path:
+        frame = session().read.text(path).toDF("json").repartition(CORES).cache()
+        rows, encoded = frame.count(), jsonvec.spark.encode(frame, "json", Encoder())
+        hashed = task(lambda texts: peers.hashed(map(orjson.loads, texts.to_pylist())))
+        zeros = task(lambda texts: np.zeros((len(texts), 1024), np.float32))
+        peer, ceiling = (run(frame.mapInArrow(work, encoded.schema)) for work in [hashed, zeros])
+        report(name, f"Spark, local[{CORES}]", rows, run(encoded), "hashed", peer, 3)
+        report(name, "Spark's ceiling: no encoding", rows, ceiling, "hashed", peer, None)
+        frame.unpersist()
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("data", type=Path, help="the folder that holds speed/*.jsonl.gz")
-    parser.add_argument("--command", type=Path, default=COMMAND, help="the jsonvec executable; default: the package's")
-    parser.add_argument("--only", choices=["text", "dicts", "one", "spark"], help="time only this")
-    args = parser.parse_args()
-    files = sorted((args.data / "speed").glob("*.jsonl.gz"))
-    if not files:
-        parser.error(f"{args.data / 'speed'} holds no .jsonl.gz files")
-    sets = {
-        file.name.split(".")[0]: [line.decode() for line in gzip.decompress(file.read_bytes()).splitlines()]
-        for file in files
-    }
-    print("| Data | Case | jsonvec | Peer | Peer's speed | Ratio | Target | Met |")
-    print("|---|---|--:|---|--:|--:|---|---|")
-    cases: dict[str, Callable[[str, list[str]], None]] = {
-        "text": lambda name, lines: text(name, lines, args.command),
-        "dicts": dicts,
-        "one": one_record,
-        "spark": lambda name, lines: on_spark(name, lines, session()),
-    }
-    for case in [args.only] if args.only else cases:
-        for name, lines in sets.items():
-            cases[case](name, lines)
-            sys.stdout.flush()
-
-
+@functools.cache
 def session() -> SparkSession:
     os.environ.update(PYSPARK_PYTHON=sys.executable, SPARK_LOCAL_IP="127.0.0.1")
     settings: dict[str, Any] = {
@@ -158,6 +149,35 @@ def session() -> SparkSession:
     spark = SparkSession.builder.master(f"local[{CORES}]").config(map=settings).getOrCreate()
     spark.sparkContext.addPyFile(peers.__file__)
     return spark
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("data", type=Path, help="the folder that holds speed/*.jsonl.gz")
+    parser.add_argument("--command", type=Path, default=COMMAND, help="the executable; default: the release build")
+    parser.add_argument("--only", choices=["text", "dicts", "one", "spark"], help="time only this")
+    args = parser.parse_args()
+    files = sorted((args.data / "speed").glob("*.jsonl.gz"))
+    if not files:
+        parser.error(f"{args.data / 'speed'} holds no .jsonl.gz files")
+    if args.only in (None, "text") and not args.command.is_file():
+        parser.error(f"{args.command} is missing; run `cargo build --release`, or give --command")
+    sets = {
+        file.name.split(".")[0]: [line.decode() for line in gzip.decompress(file.read_bytes()).splitlines()]
+        for file in files
+    }
+    print("| Data | Case | jsonvec | Peer | Peer's speed | Ratio | Target | Met |")
+    print("|---|---|--:|---|--:|--:|---|---|")
+    cases: dict[str, Callable[[str, list[str]], None]] = {
+        "text": lambda name, lines: text(name, lines, args.command),
+        "dicts": dicts,
+        "one": one_record,
+        "spark": on_spark,
+    }
+    for case in [args.only] if args.only else cases:
+        for name, lines in sets.items():
+            cases[case](name, lines)
+            sys.stdout.flush()
 
 
 if __name__ == "__main__":

@@ -48,6 +48,9 @@ pub fn lines(records: &Records<'_>, labels: Option<&Bound<'_, PyList>>) -> PyRes
 pub fn failure(error: Error) -> PyErr {
     match error {
         Error::Record { at, cause } => bad_record(at.line as usize - 1, format!("column {}: {cause}", at.column)),
+        Error::Unmatched(message) => {
+            exception(Error::Unmatched(message.replace(&format!("--label .{LABEL_KEY}"), "labels")))
+        }
         error => exception(error),
     }
 }

@@ -230,6 +230,8 @@ def test_fit_errors(records: list[Record]) -> None:
         assert raised.value.index == 600
     with pytest.raises(RecordError, match="record 1: only a whole JSON object"):
         Encoder().fit([{}, [1]], [0, 1])
+    with pytest.raises(PathError, match=r"^labels: .* nothing to learn"):
+        Encoder().fit(records, [0] * 600)
     with pytest.raises(ValueError, match="600 records and 2 labels"):
         Encoder().fit(records, [0, 1])
     with pytest.raises(PathError, match=r"did you mean \.label"):

@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import operator
-import tempfile
 from collections.abc import Iterable, Mapping
 from os import PathLike
-from pathlib import Path
-from typing import Any, TypeAlias
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from jsonvec import _native, _records
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
 File: TypeAlias = str | PathLike[str]
 Paths: TypeAlias = str | Iterable[str]
@@ -132,8 +131,13 @@ class Encoder:
         `records` says where the records are in each top-level value, as in ".features[]". The rows pass through a
         temporary file.
         """
+        # Imported here so that the `jsonvec` command starts without them.
+        import tempfile
+
+        import numpy as np
+
         with tempfile.TemporaryDirectory(prefix="jsonvec-") as folder:
-            output = Path(folder, "rows.raw")
+            output = f"{folder}/rows.raw"
             self._core.encode_file(path, records, output, self._threads)
             return np.fromfile(output, np.float32).reshape(-1, self.dim)
 

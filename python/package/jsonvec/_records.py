@@ -1,14 +1,18 @@
 """Python's collections of records, in the two forms that the native module reads: a list, or Arrow's string buffers.
 
-pandas and pyarrow are never imported here. If an object is theirs, they are loaded already.
+pandas and pyarrow are never imported here. If an object is theirs, they are loaded already. NumPy is imported late, so
+that the `jsonvec` command starts without it.
 """
+
+from __future__ import annotations
 
 import sys
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-from numpy.typing import NDArray
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
 # One record, though it can be iterated. The concrete types come first because they are quicker to test.
 SINGLE = (dict, str, bytes, bytearray, Mapping)
@@ -67,6 +71,8 @@ def native(records: Iterable[Any]) -> list[object] | tuple[NDArray[np.int64], ND
         return collected
     if len(collected) == 0:
         return []
+    import numpy as np
+
     if collected.null_count:
         collected = collected.fill_null(b"null")
     _, offsets, data = collected.buffers()

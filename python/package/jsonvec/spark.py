@@ -20,6 +20,7 @@ __all__ = ["encode", "fit"]
 _CHECKED_RECORDS = 10_000
 # The most vector values in one batch on its way back to Spark.
 _BATCH_VALUES = 1 << 20
+_VECTOR = types.ArrayType(types.FloatType(), containsNull=False)
 # Spark's own formats stop at milliseconds.
 _TIME_FORMATS = {
     "timestampFormat": "yyyy-MM-dd'T'HH:mm:ss.SSSSSSXXX",
@@ -60,7 +61,7 @@ def encode(
     # mapInArrow looks columns up by name, which fails if a name has a dot or is repeated.
     numbered = frame.select("*", text).toDF(*(f"c{at}" for at in range(len(frame.columns) + 1)))
     *others, last = numbered.schema
-    schema = types.StructType([*others, types.StructField(last.name, types.ArrayType(types.FloatType()))])
+    schema = types.StructType([*others, types.StructField(last.name, _VECTOR)])
     encoded = numbered.mapInArrow(lambda batches: _encode_task(batches, encoder, errors == "null"), schema)
     return encoded.toDF(*frame.columns, output)
 
