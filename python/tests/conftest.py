@@ -29,7 +29,11 @@ def checkout(tmp_path_factory: pytest.TempPathFactory) -> Path:
 
 @pytest.fixture(scope="session")
 def spark(checkout: Path) -> Iterator[Any]:
-    """Spark on loopback. JSONVEC_SPARK_MASTER=local-cluster[2,1,1024] gives it separate executor processes."""
+    """Spark on loopback.
+
+    For separate executor processes, set JSONVEC_SPARK_MASTER=local-cluster[2,1,1024], SPARK_SCALA_VERSION=2.13, and
+    SPARK_HOME to the folder of the pyspark package.
+    """
     from pyspark.sql import SparkSession
 
     os.environ.update(PYSPARK_PYTHON=sys.executable, SPARK_LOCAL_IP="127.0.0.1")
