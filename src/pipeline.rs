@@ -16,6 +16,7 @@ use crate::input::{Chunk, Input};
 use crate::{Error, Result};
 
 const MAX_THREADS: usize = 1024;
+const SPINS: usize = 1000;
 
 /// A pool of `threads` threads, or of one for each core if that is 0.
 pub fn thread_pool(threads: usize) -> Result<ThreadPool> {
@@ -74,7 +75,14 @@ struct Shared<'a, B> {
     stopped: AtomicBool,
 }
 
+/// Taking a job lasts a few microseconds, and a thread that goes to sleep for it takes far longer to wake.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    for _ in 0..SPINS {
+        match mutex.try_lock() {
+            Ok(guard) => return guard,
+            Err(_) => std::hint::spin_loop(),
+        }
+    }
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

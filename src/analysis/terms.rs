@@ -57,9 +57,9 @@ impl<'a> Lister<'a> {
         let rows = matrix.as_slice_mut().unwrap_or_default();
         for (index, list) in lists.iter().enumerate() {
             self.bag.clear();
-            for (at, term) in (0..).zip(list.as_ref()) {
+            for term in list.as_ref() {
                 self.bag.append(term.path, (&[term.symbol], &[term.weight], 1), Entry::shared(term.coordinate), true);
-                self.bag.placed.extend(term.coordinate.map(|coordinate| (at, coordinate)));
+                self.bag.placed.push(term.coordinate.map_or(0, |coordinate| coordinate + 1));
             }
             self.binder.push(self.session.walker.terms_of(&self.bag), rows, index)?;
         }

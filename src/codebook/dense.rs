@@ -8,8 +8,8 @@ use std::sync::Arc;
 
 use fearless_simd::dispatch;
 use hashbrown::HashMap;
-use ndarray::linalg::{general_mat_mul, general_mat_vec_mul};
-use ndarray::{Array2, ArrayView2, ArrayViewMut2};
+use ndarray::linalg::general_mat_mul;
+use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis};
 
 use super::Codebook;
 use super::haar::{self, Matrix};
@@ -25,6 +25,8 @@ const MAX_COUNTED: usize = 1 << 18;
 const REPEATS: u32 = 3;
 /// Adding more kept vectors than this costs more than the multiplication that it saves.
 const MAX_CACHED_RUN: usize = 24;
+/// A product first copies the whole matrix, which this few vectors do not repay.
+const FEW_VECTORS: usize = 6;
 const MAX_PENDING: usize = 1 << 20;
 const MAX_STAGES: usize = 1 << 16;
 const ROOT: usize = 0;
@@ -129,7 +131,14 @@ impl Dense {
     pub fn unbind(&self, codebook: &Codebook, node: &PathNode, vectors: &mut Array2<f32>) -> Result<()> {
         let (name, repeats) = self.power(node);
         let matrix = codebook.matrices.reserve(name)?;
-        (0..repeats).for_each(|_| *vectors = vectors.dot(matrix.get()));
+        let matrix = matrix.transposed();
+        for _ in 0..repeats {
+            *vectors = if vectors.nrows() == 1 {
+                matrix.dot(&vectors.row(0)).insert_axis(Axis(0))
+            } else {
+                vectors.dot(&matrix.t())
+            };
+        }
         Ok(())
     }
 
@@ -264,7 +273,7 @@ impl Dense {
             let sums = self.gather(codebook, &terms, &mut parts);
             let (Some((_, siblings)), Some(matrix)) = (stack.last_mut(), matrix) else { return sums };
             let mut values = self.buffer(sums.values.len());
-            multiply(matrix.get(), &sums.values, &mut values);
+            multiply(codebook, matrix.transposed(), &sums.values, &mut values);
             self.spare.push(sums.values);
             siblings.push(Sums { targets: sums.targets, values });
             if siblings.iter().map(|sums| sums.targets.len()).sum::<usize>() > (4 << 20) / dim && siblings.len() > 1 {
@@ -315,18 +324,21 @@ fn add(sum: &mut [f32], vector: &[f32], weight: f32) {
     sum.iter_mut().zip(vector).for_each(|(sum, x)| *sum += weight * x);
 }
 
-/// Sets each vector of `out` to `matrix` times the same vector of `vectors`.
-fn multiply(matrix: &Array2<f32>, vectors: &[f32], out: &mut [f32]) {
-    let shape = (vectors.len() / matrix.nrows(), matrix.nrows());
-    let (Ok(vectors), Ok(mut out)) = (ArrayView2::from_shape(shape, vectors), ArrayViewMut2::from_shape(shape, out))
-    else {
-        unreachable!("both buffers hold a whole number of vectors");
-    };
-    // A product first copies the whole matrix, which a few vectors do not repay.
-    if shape.0 > 2 {
-        return general_mat_mul(1.0, &vectors, &matrix.t(), 0.0, &mut out);
+/// Adds each of `vectors`, times the matrix, to the same vector of `out`.
+fn multiply(codebook: &Codebook, transposed: &Array2<f32>, vectors: &[f32], out: &mut [f32]) {
+    let dim = transposed.nrows();
+    let shape = (vectors.len() / dim, dim);
+    if shape.0 > FEW_VECTORS
+        && let (Ok(vectors), Ok(mut out)) =
+            (ArrayView2::from_shape(shape, vectors), ArrayViewMut2::from_shape(shape, &mut *out))
+    {
+        return general_mat_mul(1.0, &vectors, transposed, 1.0, &mut out);
     }
-    for (vector, mut out) in vectors.outer_iter().zip(out.outer_iter_mut()) {
-        general_mat_vec_mul(1.0, matrix, &vector, 0.0, &mut out);
-    }
+    dispatch!(codebook.level, _ => {
+        for (at, column) in transposed.as_slice().unwrap_or_default().chunks_exact(dim).enumerate() {
+            for (vector, out) in vectors.chunks_exact(dim).zip(out.chunks_exact_mut(dim)) {
+                add(out, column, vector[at]);
+            }
+        }
+    });
 }

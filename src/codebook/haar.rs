@@ -30,14 +30,15 @@ pub(super) struct Matrix {
 }
 
 impl Matrix {
-    pub fn get(&self) -> &Array2<f32> {
-        self.entries.get_or_init(|| generate(self.dim, self.name))
+    /// Row vectors multiply this from the left, and products read it fastest in this layout.
+    pub fn transposed(&self) -> &Array2<f32> {
+        self.entries.get_or_init(|| generate(self.dim, self.name).t().as_standard_layout().into_owned())
     }
 
     /// Makes the matrix, unless another thread is doing so.
     fn prepare(&self) {
         if !self.claimed.swap(true, Ordering::Relaxed) {
-            self.get();
+            self.transposed();
         }
     }
 }

@@ -156,7 +156,7 @@ impl Permutation {
             let aligned = buffer.as_ptr().align_offset(64).min(16);
             let sum = &mut buffer[aligned..][..MAX_DIM];
             self.add_sparse(simd, words, terms, quantized, sum);
-            quantized.add_placed(terms.bag, &mut sum[words.dim..]);
+            quantized.add_placed(terms.bag, words.dim, &mut sum[..]);
             sum::drain(&mut sum[..row.len()], quantized, normalize, row);
             self.narrow = buffer;
         } else {
@@ -166,7 +166,7 @@ impl Permutation {
                 true => self.add_sparse(simd, words, terms, quantized, &mut sum[..MAX_DIM]),
                 false => self.add_dense(simd, words, terms, quantized, &mut sum[..MAX_DIM]),
             }
-            quantized.add_placed(terms.bag, &mut sum[words.dim..]);
+            quantized.add_placed(terms.bag, words.dim, &mut sum[..]);
             sum::drain(&mut sum[..row.len()], quantized, normalize, row);
             self.wide = sum;
         }

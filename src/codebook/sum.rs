@@ -1,6 +1,7 @@
 //! Fixed-point weights and sums. Integer addition does not depend on its order, so neither do the bytes of a row.
 
 use crate::features::Bag;
+use crate::settings::MAX_DIM;
 
 /// The largest weight of a row is given this many bits.
 pub(super) const WEIGHT_BITS: i32 = 20;
@@ -45,11 +46,22 @@ impl Quantized {
         self.narrow = total.saturating_mul(nonzeros.max(4) as u64) < 1 << 33;
     }
 
-    /// Adds the terms that have their own coordinates to those coordinates.
+    /// Adds the terms that have their own coordinates to those, which follow the first `shared`.
     #[inline(always)]
-    pub fn add_placed<C: Cell>(&self, bag: &Bag, own: &mut [C]) {
-        for &(term, at) in &bag.placed {
-            own[usize::from(at)] += C::from_i32(round_wide(f64::from(self.weights[term as usize]) * self.own_ratio));
+    pub fn add_placed<C: Cell>(&self, bag: &Bag, shared: usize, sum: &mut [C]) {
+        let sum = &mut sum[..MAX_DIM];
+        for (placed, weights) in bag.placed.chunks(Self::PADDING).zip(self.weights.as_chunks::<{ Self::PADDING }>().0) {
+            let (mut at, mut values) = ([0u16; Self::PADDING], [0; Self::PADDING]);
+            match placed.first_chunk() {
+                Some(whole) => at = *whole,
+                None => at[..placed.len()].copy_from_slice(placed),
+            }
+            // Any other term adds zero somewhere, which costs less than a branch that no predictor could learn.
+            for lane in 0..Self::PADDING {
+                values[lane] = round_wide(f64::from(weights[lane]) * self.own_ratio) * i32::from(at[lane] != 0);
+                at[lane] = if at[lane] == 0 { lane as u16 } else { at[lane] + (shared - 1) as u16 };
+            }
+            at.into_iter().zip(values).for_each(|(at, value)| sum[usize::from(at)] += C::from_i32(value));
         }
     }
 }

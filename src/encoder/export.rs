@@ -46,7 +46,7 @@ impl Encoder {
             }
         };
         require!(dim <= MAX_MATRIX_DIM, "matrices can be exported up to --dim {MAX_MATRIX_DIM}");
-        let mut paths = Paths::new(plan.names, 0);
+        let mut paths = Paths::new(plan.names);
         let path = paths.child(Paths::ROOT, &step);
         // Unbinding coordinate i gives row i of the matrix.
         let mut matrix = Array2::eye(dim);
@@ -56,7 +56,7 @@ impl Encoder {
     }
 
     fn vector(&self, symbol: u64) -> Result<ArrayD<f32>> {
-        let (mut bag, paths) = (Bag::default(), Paths::new(self.shared.plan.names, 0));
+        let (mut bag, paths) = (Bag::default(), Paths::new(self.shared.plan.names));
         bag.append(Paths::ROOT, (&[symbol], &[1.0], 1), 1.0, false);
         let (mut binder, mut row) = (self.plain_binder(), vec![0.0; self.dim()]);
         binder.push(Terms { bag: &bag, paths: &paths, spellings: &Spellings::default() }, &mut row, 0)?;

@@ -122,11 +122,10 @@ impl Encoder {
         }
         let none = Quantiles::new();
         let quantiles = model.fitted.as_ref().map_or(&none, |fitted| &fitted.quantiles);
-        let own_coordinates = model.fitted.as_ref().map_or(0, |fitted| fitted.terms.own_coordinates);
         let shared = Shared {
             space: model.space()?,
             plan: Arc::new(Plan::new(model.settings.clone(), &model.keep, quantiles, level)),
-            codebook: Arc::new(Codebook::new(&model.settings, own_coordinates, dictionary.clone(), level)),
+            codebook: Arc::new(Codebook::new(&model.settings, model.own_coordinates(), dictionary.clone(), level)),
             idle: Mutex::default(),
             notices: Mutex::default(),
             model,
@@ -140,6 +139,12 @@ impl Encoder {
         let mut model = self.model().clone();
         change(&mut model);
         Self::from_model(model, self.shared.dictionary.clone(), self.shared.codebook.level)
+    }
+
+    /// The same settings, unfitted, except that `fit` gives no term a coordinate of its own. Which term gets which
+    /// coordinate depends on the records, so only without them do models fitted on different folds line up.
+    pub fn without_own_coordinates(&self) -> Result<Self> {
+        self.with_model(|model| (model.settings.fit.own_share, model.fitted) = (0.0, None))
     }
 
     /// The same encoder on another instruction set, for tests.

@@ -17,6 +17,7 @@ pub(crate) struct Session {
     pub binder: Binder,
     codebook: Arc<Codebook>,
     fitted: Option<Arc<Fitted>>,
+    lookups: [Vec<u64>; 2],
     repeats: Repeats,
 }
 
@@ -27,6 +28,7 @@ impl Session {
             walker: Walker::new(encoder.shared.plan.clone(), Box::new(Ruler::new(codebook.clone()))),
             binder: Binder::new(codebook.clone(), settings.normalize.records),
             fitted: encoder.model().fitted.clone(),
+            lookups: Default::default(),
             repeats: settings.repeats,
             codebook,
         }
@@ -55,7 +57,7 @@ impl Session {
         dispatch!(self.codebook.level, _ => {
             bag.finish(self.repeats);
             if let Some(fitted) = &self.fitted {
-                fitted.terms.apply(bag, paths);
+                fitted.terms.apply(bag, paths, &mut self.lookups);
             }
         });
     }

@@ -42,8 +42,8 @@ pub(crate) struct Bag {
     pub symbols: Vec<u64>,
     /// Masses until [`Self::finish`], then weights. The symbols of a linear run's terms may repeat.
     pub weights: Vec<f32>,
-    /// The terms to which a model has given one of its own coordinates, and which one.
-    pub placed: Vec<(u32, u16)>,
+    /// For each term, which of a model's own coordinates it has, from 1, or else 0. Empty if no term can have one.
+    pub placed: Vec<u16>,
     has_linear: bool,
     marks: Vec<Mark>,
     row: u64,

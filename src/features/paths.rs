@@ -53,9 +53,16 @@ pub(crate) struct Paths {
 impl Paths {
     pub const ROOT: PathId = 0;
 
-    pub fn new(names: Names, generation: u64) -> Self {
+    pub fn new(names: Names) -> Self {
         let root = PathNode { parent: Self::ROOT, step: Step::Root, step_hash: 0, hash: 0 };
-        Self { names, nodes: vec![root], by_hash: HashMap::new(), last_position: Self::ROOT, generation }
+        Self { names, nodes: vec![root], by_hash: HashMap::new(), last_position: Self::ROOT, generation: 0 }
+    }
+
+    /// Forgets every path but the empty one, and keeps the memory.
+    pub fn clear(&mut self) {
+        self.nodes.truncate(1);
+        self.by_hash.clear();
+        self.generation += 1;
     }
 
     pub fn child(&mut self, parent: PathId, step: &Step) -> PathId {

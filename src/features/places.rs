@@ -107,6 +107,14 @@ impl Places {
         Self { places: vec![root], members: HashTable::new(), hasher: DefaultHashBuilder::default(), visits: 0 }
     }
 
+    /// Forgets every place but the root, and keeps the memory.
+    pub fn clear(&mut self) {
+        self.places.truncate(1);
+        self.members.clear();
+        let root = &mut self[Self::ROOT];
+        (root.first, root.elements) = (Self::ROOT, Vec::new());
+    }
+
     pub fn len(&self) -> usize {
         self.places.len()
     }

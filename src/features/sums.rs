@@ -42,7 +42,13 @@ impl<V: Copy + Default + AddAssign> Sums<V> {
     #[cold]
     fn grow(&mut self, wanted: usize) {
         // Small tables are kept emptier, because they stay in cache and a collision is what costs.
-        let spread = if wanted < 1 << 12 { 8 } else { 2 };
+        let spread = if wanted < 1 << 8 {
+            8
+        } else if wanted < 1 << 12 {
+            4
+        } else {
+            2
+        };
         let size = (spread * (wanted + 1)).next_power_of_two().max(MIN_SLOTS);
         let new = Self { slots: vec![Default::default(); size], order: vec![0; size / spread], len: 0 };
         let old = std::mem::replace(self, new);

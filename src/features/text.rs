@@ -2,7 +2,7 @@
 
 use super::leaf::{Glossary, Leaf, Meaning, Reading, Spellings, Tally};
 use super::plan::Plan;
-use super::unicode::{Word, join, split};
+use super::unicode::{Word, join, single_spaced, split};
 use crate::hash::Tag;
 use crate::settings::{ArrayKind, Binding};
 
@@ -33,7 +33,7 @@ fn word(plan: &Plan, glossary: &mut Glossary, word: &str) -> u64 {
 impl Scratch {
     pub fn category(&mut self, plan: &Plan, text: &str, leaf: &mut Leaf) {
         leaf.facts.reading = Reading::Category;
-        leaf.push(word(plan, &mut self.glossary, text), 1.0);
+        leaf.push(word(plan, &mut self.glossary, &single_spaced(text)), 1.0);
     }
 
     pub fn words(&mut self, plan: &Plan, whole: &str, leaf: &mut Leaf) {
@@ -56,7 +56,7 @@ impl Scratch {
         let short = whole.len() <= limit || (whole.len() <= 4 * limit && whole.chars().count() <= limit);
         if strings.whole > 0.0 && short && !matches!(*words, [only] if part(text, only).len() == whole.len()) {
             // Two ideographs are a word as well as the whole value.
-            let (symbol, mass) = (word(plan, &mut self.glossary, whole), plan.mass(strings.whole));
+            let (symbol, mass) = (word(plan, &mut self.glossary, &single_spaced(whole)), plan.mass(strings.whole));
             match leaf.symbols.iter().position(|&other| other == symbol) {
                 Some(at) => leaf.masses[at] += mass as f32,
                 None => leaf.push(symbol, mass),

@@ -1,5 +1,6 @@
 //! Case folding and word splitting. Every table comes from a pinned crate, because std's change with the compiler.
 
+use std::borrow::Cow;
 use std::sync::OnceLock;
 
 use fearless_simd::prelude::*;
@@ -21,27 +22,25 @@ pub(crate) fn fold<'a>(text: &str, out: &'a mut String) -> &'a str {
         fold_beyond_ascii(text, out);
     }
     out.make_ascii_lowercase();
-    out.trim_matches(is_space)
+    out.trim_matches(|c: char| is_space(c) || c.is_ascii_control())
 }
 
 /// Most characters fold alone, from a table. A word with one that may combine with its neighbours is folded as a whole.
 fn fold_beyond_ascii(text: &str, out: &mut String) {
-    // `text[copied..at]` needs no change, and is not yet in `out`.
-    let (mut at, mut copied) = (0, 0);
-    while let Some(c) = text[at..].chars().next() {
+    // From `copied` on, the text that has been passed needs no change, and is not yet in `out`.
+    let (mut rest, mut copied) = (text.chars(), 0);
+    while let Some(c) = rest.next() {
         if c.is_ascii() {
-            at += 1 + text.as_bytes()[at + 1..]
-                .chunks(16)
-                .take_while(|block| block.is_ascii())
-                .map(<[u8]>::len)
-                .sum::<usize>();
+            while rest.as_str().as_bytes().first_chunk::<8>().is_some_and(|bytes| bytes.is_ascii()) {
+                rest = rest.as_str()[8..].chars();
+            }
             continue;
         }
         let folded = character(c).folded;
         if folded == Some(c) {
-            at += c.len_utf8();
             continue;
         }
+        let mut at = text.len() - rest.as_str().len() - c.len_utf8();
         out.push_str(&text[copied..at]);
         if let Some(folded) = folded {
             out.push(folded);
@@ -54,7 +53,7 @@ fn fold_beyond_ascii(text: &str, out: &mut String) {
             at += text[at..].find(' ').unwrap_or(text.len() - at);
             out.push_str(&fold_fully(&text[start..at]));
         }
-        copied = at;
+        (rest, copied) = (text[at..].chars(), at);
     }
     out.push_str(&text[copied..]);
 }
@@ -89,12 +88,15 @@ struct Character {
 }
 
 /// Looks a character up in a table that is filled 64 characters at a time, when first needed.
-#[inline]
+#[inline(always)]
 fn character(c: char) -> Character {
     static PAGES: [OnceLock<Box<[Character; 64]>>; 0x1000] = [const { OnceLock::new() }; 0x1000];
     let fill =
         || Box::new(std::array::from_fn(|low| describe(char::from_u32(c as u32 & !63 | low as u32).unwrap_or(c))));
-    PAGES.get(c as usize / 64).map_or_else(|| describe(c), |page| page.get_or_init(fill)[c as usize % 64])
+    match PAGES.get(c as usize / 64) {
+        Some(page) => page.get_or_init(fill)[c as usize % 64],
+        None => describe(c),
+    }
 }
 
 #[cold]
@@ -127,6 +129,17 @@ pub(super) fn join<'a>(text: &str, out: &'a mut String) -> &'a str {
     out.clear();
     out.extend(text.chars().filter(stays));
     out
+}
+
+/// Makes each run of white space in folded text one space.
+#[inline]
+pub(super) fn single_spaced(text: &str) -> Cow<'_, str> {
+    // Beyond ASCII, the white space that folding leaves starts with one of these three bytes.
+    let odd = |(&a, &b): (&u8, &u8)| (a < b' ') | ((a == b' ') & (b == b' ')) | matches!(a, 0xc2 | 0xe1 | 0xe2);
+    match text.as_bytes().iter().zip(text.as_bytes().iter().skip(1)).fold(false, |any, pair| any | odd(pair)) {
+        true => text.split(is_space).filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" ").into(),
+        false => text.into(),
+    }
 }
 
 fn is_space(c: char) -> bool {

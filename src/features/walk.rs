@@ -16,7 +16,7 @@ use crate::input::{Kind, Node, Record, Value};
 use crate::settings::ArrayKind;
 
 /// Between rows, caches that have grown past these sizes are emptied, because keys are often data.
-const CACHED_PLACES: usize = 1 << 15;
+const CACHED_PLACES: usize = 1 << 14;
 const CACHED_LETTERS: usize = 1 << 21;
 /// The range of a `vector` field's coordinates, whose sums must fit a float.
 const MAX_COORDINATE: f64 = 1e30;
@@ -85,7 +85,7 @@ pub(crate) struct Walker {
 
 impl Walker {
     pub fn new(plan: Arc<Plan>, measure: Box<dyn Measure + Send>) -> Self {
-        let (places, paths) = (Places::new(&plan), Paths::new(plan.names, 0));
+        let (places, paths) = (Places::new(&plan), Paths::new(plan.names));
         let (reader, memo, bag, spare, coordinates, notices) = Default::default();
         Self { plan, measure, places, reader, memo, paths, bag, spare, coordinates, notices }
     }
@@ -106,8 +106,8 @@ impl Walker {
             return;
         }
         if self.places.len().max(self.paths.nodes().len() / 2) > CACHED_PLACES {
-            self.places = Places::new(&self.plan);
-            self.paths = Paths::new(self.plan.names, self.paths.generation + 1);
+            self.places.clear();
+            self.paths.clear();
         }
         if self.reader.scratch.spellings.letters() > CACHED_LETTERS {
             (self.reader, self.memo) = Default::default();

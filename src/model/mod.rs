@@ -30,6 +30,13 @@ pub(crate) struct Model {
     pub fitted: Option<Arc<Fitted>>,
 }
 
+impl Model {
+    /// How many of a row's coordinates, at its end, belong to single terms.
+    pub fn own_coordinates(&self) -> usize {
+        self.fitted.as_ref().map_or(0, |fitted| fitted.terms.own_coordinates)
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Fitted {

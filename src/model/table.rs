@@ -7,7 +7,6 @@ use base64::engine::general_purpose::STANDARD;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::features::{Bag, Paths};
-use crate::hash::nth;
 
 /// The bits of an entry that hold the hash.
 pub(crate) const ID_MASK: u64 = !0 << 24;
@@ -64,79 +63,108 @@ impl Entry {
     }
 }
 
-/// A cuckoo table: a term is in one of two slots, so a lookup has no branch to mispredict.
+/// A perfect hash table: a term's bucket holds a pilot, which was chosen to give each of the bucket's terms a slot of its
+/// own. So a lookup has no branch to mispredict, and touches one slot of a nearly full table.
 pub(crate) struct Table {
     /// In order of hash.
     entries: Vec<u64>,
     unseen: Level,
     /// How many of a row's coordinates, at its end, belong to single terms.
     pub own_coordinates: usize,
+    pilots: Vec<u16>,
     slots: Vec<u64>,
-    multipliers: [u64; 2],
+}
+
+/// Scales the top of `hash` to a place in a list.
+#[inline(always)]
+fn place(hash: u64, len: usize) -> usize {
+    (((hash >> 32) * u64::from(len as u32)) >> 32) as usize
+}
+
+#[inline(always)]
+fn slot(id: u64, pilot: u16, len: usize) -> usize {
+    place((id >> 24).wrapping_mul(0x9e37_79b9_7f4a_7c15u64.wrapping_mul(2 * u64::from(pilot) + 1)), len)
 }
 
 impl Table {
-    pub fn new(entries: impl IntoIterator<Item = Entry>, unseen: Level) -> Self {
+    /// Returns `None` if no pilot suits some bucket, which hashes that were not made up never cause.
+    pub fn new(entries: impl IntoIterator<Item = Entry>, unseen: Level) -> Option<Self> {
         let mut entries: Vec<u64> = entries.into_iter().map(|entry| entry.0).collect();
         entries.sort_unstable();
         entries.dedup_by_key(|entry| *entry & ID_MASK);
         let own_coordinates = entries.iter().map(|&entry| usize::from(entry as u16)).max().unwrap_or(0);
-        let mut table = Self { entries, unseen, own_coordinates, slots: Vec::new(), multipliers: [0; 2] };
-        (0..).find(|&attempt| table.fill(attempt));
-        table
+        let (mut pilots, len) = (vec![0; entries.len() / 2 + 1], entries.len() * 5 / 4 + 16);
+        let (mut slots, mut taken) = (vec![Entry::new(0, unseen, None).0; len], vec![false; len]);
+        let mut buckets: Vec<&[u64]> =
+            entries.chunk_by(|a, b| place(*a, pilots.len()) == place(*b, pilots.len())).collect();
+        // The fullest buckets choose first, while there is most room.
+        buckets.sort_by_key(|bucket| std::cmp::Reverse(bucket.len()));
+        for bucket in buckets {
+            let slots_for = |pilot: u16| bucket.iter().map(move |&entry| slot(entry, pilot, len));
+            let is_free = |pilot: u16, (count, at): (usize, usize)| {
+                !taken[at] && slots_for(pilot).take(count).all(|other| other != at)
+            };
+            let pilot = (0..=u16::MAX).find(|&pilot| slots_for(pilot).enumerate().all(|slot| is_free(pilot, slot)))?;
+            slots_for(pilot).zip(bucket).for_each(|(at, &entry)| (slots[at], taken[at]) = (entry, true));
+            let bucket = place(bucket[0], pilots.len());
+            pilots[bucket] = pilot;
+        }
+        Some(Self { entries, unseen, own_coordinates, pilots, slots })
     }
 
     /// The table in which every term weighs 1.
     pub fn unit() -> Self {
-        Self::new([], Level::nearest(1.0))
-    }
-
-    /// Returns false if these multipliers leave an entry without a slot.
-    fn fill(&mut self, attempt: u64) -> bool {
-        let empty = Entry::new(0, self.unseen, None).0;
-        self.slots = vec![empty; (self.entries.len() * 9 / 4 + 16).next_power_of_two()];
-        self.multipliers = [0, 1].map(|which| nth(attempt, which + 1) | 1);
-        (0..self.entries.len()).all(|at| {
-            let (mut homeless, mut slot) = (self.entries[at], usize::MAX);
-            (0..500).any(|_| {
-                let [first, second] = self.slots_of(homeless & ID_MASK);
-                slot = if slot == first { second } else { first };
-                homeless = std::mem::replace(&mut self.slots[slot], homeless);
-                homeless == empty
-            })
-        })
-    }
-
-    #[inline(always)]
-    fn slots_of(&self, id: u64) -> [usize; 2] {
-        self.multipliers.map(|multiplier| (id.wrapping_mul(multiplier) >> 40) as usize & (self.slots.len() - 1))
+        let unseen = Level::nearest(1.0);
+        Self {
+            entries: Vec::new(),
+            unseen,
+            own_coordinates: 0,
+            pilots: vec![0],
+            slots: vec![Entry::new(0, unseen, None).0],
+        }
     }
 
     #[inline(always)]
     pub fn get(&self, id: u64) -> Entry {
-        let choose = |other: u64, slot: usize| {
-            std::hint::select_unpredictable(self.slots[slot] & ID_MASK == id, self.slots[slot], other)
-        };
-        Entry(self.slots_of(id).into_iter().fold(Entry::new(0, self.unseen, None).0, choose))
+        let pilot = self.pilots[place(id, self.pilots.len())];
+        self.entry(id, self.slots[slot(id, pilot, self.slots.len())])
     }
 
-    /// Multiplies the weights of a finished bag by the fitted ones.
+    /// The entry of `id`, given what its slot holds.
     #[inline(always)]
-    pub fn apply(&self, bag: &mut Bag, paths: &Paths) {
+    fn entry(&self, id: u64, held: u64) -> Entry {
+        Entry(std::hint::select_unpredictable(held & ID_MASK == id, held, Entry::new(0, self.unseen, None).0))
+    }
+
+    /// Multiplies the weights of a finished bag by the fitted ones. It is [`Self::get`] a step at a time for all terms,
+    /// so that the arithmetic is vectorised and many of the table's cache misses are under way at once.
+    #[inline(always)]
+    pub fn apply(&self, bag: &mut Bag, paths: &Paths, [ids, entries]: &mut [Vec<u64>; 2]) {
+        const BLOCK: usize = 8;
         let Bag { runs, symbols, weights, placed, .. } = bag;
-        placed.resize(symbols.len(), (0, 0));
-        let mut count = 0;
-        for run in runs.iter().filter(|run| !run.linear) {
+        ids.resize(symbols.len() + BLOCK, 0);
+        for run in runs.iter() {
+            // The places past the end of a run are overwritten by the next.
             let path_hash = paths[run.path].hash;
-            for ((term, &symbol), weight) in (run.start..).zip(&symbols[run.range()]).zip(&mut weights[run.range()]) {
-                let entry = self.get(term_id(path_hash, symbol));
-                // Writing always, and counting only sometimes, spares a branch that no predictor could learn.
-                placed[count] = (term, (entry.0 as u16).wrapping_sub(1));
-                count += usize::from(entry.coordinate().is_some());
-                *weight *= entry.weight() * Entry::shared(entry.coordinate());
-            }
+            run.range().step_by(BLOCK).for_each(|first| ids[first..first + BLOCK].fill(path_hash));
         }
-        placed.truncate(count);
+        ids.iter_mut().zip(&*symbols).for_each(|(id, &symbol)| *id = term_id(*id, symbol));
+        entries.clear();
+        let (pilots, slots) = (&self.pilots[..], &self.slots[..]);
+        entries.extend(ids[..symbols.len()].iter().map(|&id| place(id, pilots.len()) as u64));
+        entries.iter_mut().for_each(|entry| *entry = pilots[*entry as usize].into());
+        entries.iter_mut().zip(&*ids).for_each(|(entry, &id)| *entry = slot(id, *entry as u16, slots.len()) as u64);
+        entries.iter_mut().for_each(|entry| *entry = slots[*entry as usize]);
+        entries.iter_mut().zip(&*ids).for_each(|(entry, &id)| *entry = self.entry(id, *entry).0);
+        for run in runs.iter().filter(|run| run.linear) {
+            entries[run.range()].fill(Entry::new(0, Level::nearest(1.0), None).0);
+        }
+        for (weight, entry) in weights.iter_mut().zip(entries.iter().map(|&entry| Entry(entry))) {
+            *weight *= entry.weight() * Entry::shared(entry.coordinate());
+        }
+        if self.own_coordinates > 0 {
+            placed.extend(entries.iter().map(|&entry| entry as u16));
+        }
     }
 }
 
@@ -162,6 +190,7 @@ impl<'de> Deserialize<'de> for Table {
         if bytes.len() > 8 * super::MAX_MODEL_TERMS {
             return Err(serde::de::Error::custom("it has more terms than a model can"));
         }
-        Ok(Self::new(bytes.as_chunks().0.iter().map(|&entry| Entry(u64::from_le_bytes(entry))), saved.unseen))
+        let entries = bytes.as_chunks().0.iter().map(|&entry| Entry(u64::from_le_bytes(entry)));
+        Self::new(entries, saved.unseen).ok_or_else(|| serde::de::Error::custom("its terms are not hashes"))
     }
 }

@@ -6,6 +6,7 @@ use super::MAX_MODEL_TERMS;
 use super::counts::Count;
 use super::table::{Entry, Level, Table};
 use crate::settings::{Binding, Nonzeros, Settings};
+use crate::{Error, Result};
 
 /// The prior counts that smooth a term's class distribution.
 const SMOOTHING: f64 = 5.0;
@@ -21,7 +22,7 @@ struct Weighed {
 }
 
 /// `classes` holds the number of counted records in each class. Without a label there is one class.
-pub(crate) fn weigh(mut counts: Vec<Count>, classes: &[u64], settings: &Settings) -> Table {
+pub(crate) fn weigh(mut counts: Vec<Count>, classes: &[u64], settings: &Settings) -> Result<Table> {
     counts.par_sort_unstable_by_key(|count| count.key);
     counts.dedup_by(|later, first| (later.key == first.key).then(|| first.absorb(*later)).is_some());
     let total = classes.iter().sum::<u64>() as f64;
@@ -51,6 +52,7 @@ pub(crate) fn weigh(mut counts: Vec<Count>, classes: &[u64], settings: &Settings
         .enumerate()
         .map(|(rank, term)| Entry::new(term.id, term.level, (rank < own).then_some(rank as u16)));
     Table::new(entries, Level::nearest(if labelled { FLOOR } else { rarity(1.0) }))
+        .ok_or_else(|| Error::Limit("too many terms share a hash; fit again with another --seed".into()))
 }
 
 /// `sqrt(KL(classes given the term ‖ classes))`, faded for a term in few records.

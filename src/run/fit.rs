@@ -55,7 +55,7 @@ pub fn fit(encoder: &Encoder, job: &Fit, monitor: &dyn Monitor) -> Result<(Encod
     let (counts, sizes) = count(&ranked, &records, &classes, &pool, monitor, summary.records)?;
     drop(records);
     summary.rows = sizes.iter().sum();
-    let terms = pool.install(|| weigh(counts, &sizes, ranked.settings()));
+    let terms = pool.install(|| weigh(counts, &sizes, ranked.settings()))?;
     Ok((with(quantiles, terms, summary.rows)?, summary))
 }
 

@@ -43,11 +43,3 @@ pub(crate) fn save(path: &Path, parts: &[&[u8]]) -> Result<()> {
     parts.iter().try_for_each(|part| target.write(part))?;
     atomic::commit(vec![target], &[])
 }
-
-impl Encoder {
-    /// The same settings, unfitted, except that `fit` gives no term a coordinate of its own. Which term gets which
-    /// coordinate depends on the records, so only without them do models fitted on different folds line up.
-    pub fn without_own_coordinates(&self) -> Result<Self> {
-        self.with_model(|model| (model.settings.fit.own_share, model.fitted) = (0.0, None))
-    }
-}

@@ -41,7 +41,12 @@ class Leaf:
 
 def fold(text: str) -> str:
     visible = regex.sub(r"\p{Default_Ignorable_Code_Point}", "", unicodedata.normalize("NFKC", text))
-    return str(regex.sub(r"^\p{White_Space}+|\p{White_Space}+$", "", unicodedata.normalize("NFKC", visible.casefold())))
+    blank = r"[\p{White_Space}\x00-\x1f\x7f]+"
+    return str(regex.sub(rf"^{blank}|{blank}\Z", "", unicodedata.normalize("NFKC", visible.casefold())))
+
+
+def whole_value(folded: str) -> str:
+    return str(regex.sub(r"\p{White_Space}+", " ", folded))
 
 
 def class_of(character: str) -> str:
@@ -168,7 +173,7 @@ class Reader(Hashes):
         return self._time(*instant) if instant else None
 
     def category(self, folded: str) -> Leaf:
-        return Leaf([self._word(folded, 1)], "text")
+        return Leaf([self._word(whole_value(folded), 1)], "text")
 
     def _word(self, word: str, weight: float, path: Steps = ()) -> Term:
         return Term(path, Symbol(self.hash(Tag.WORD, word)), weight)
@@ -186,7 +191,7 @@ class Reader(Hashes):
             return self.category(text)
         terms = [self._word(word, self._share(words)) for word in words]
         if self.strings["whole"] and len(text) <= self.strings["whole_limit"] and words != [text]:
-            terms.append(self._word(text, self.strings["whole"]))
+            terms.append(self._word(whole_value(text), self.strings["whole"]))
         grams = [gram for word in words for gram in grams_of(word, 3)] if self.strings["trigrams"] else []
         return Leaf(terms, "text", self._grams(grams, self._share(words) * self.strings["trigrams"]))
 

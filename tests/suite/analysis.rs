@@ -119,7 +119,7 @@ fn terms(run: &Run) -> BTreeSet<String> {
 #[test]
 fn decode_reads_a_row_back_with_every_binding_and_a_model() {
     let folder = Folder::new();
-    let record = |at: usize| json!({"name": format!("w{} x{at}", at % 50), "n": at as f64 * 1.5, "tags": [format!("t{}", at % 7)], "ok": at % 2 == 0});
+    let record = |at: usize| json!({"name": format!("w{} x{at}", at % 50), "n": at as f64 * 1.5, "tags": [format!("t{}", at % 7)], "ok": at.is_multiple_of(2)});
     folder.write("in.jsonl", (0..600).map(|at| format!("{}\n", record(at))).collect::<String>());
     folder.ok("fit in.jsonl -o model.json");
     for flags in [

@@ -103,6 +103,7 @@ fn leaf_kinds() {
         "[\"1706695200000\",null,-1]",
         r#"["2024-01-31T10:00Z",null,"1969-12-31T23:59:59.999Z"]"#,
     );
+    same_as("--field .=time:%d/%m/%Y", "\"01/02/24\"", "\"01/02/24\"");
     let run = Folder::new().pipe("encode -q --field .a=number", "{\"a\":\"n/a\"}\n{\"a\":\"?\"}").ok();
     assert_eq!(run.stderr.matches(".a holds values that do not fit").count(), 1);
 }

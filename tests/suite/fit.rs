@@ -40,7 +40,7 @@ fn ids_and_constants_fade() {
 
 #[test]
 fn a_label_weighs_terms_and_is_always_excluded() {
-    for label in [|at: usize| json!(at % 2 == 0), |at: usize| json!((at % 2 * 1000 + at) as f64 + 0.5)] {
+    for label in [|at: usize| json!(at.is_multiple_of(2)), |at: usize| json!((at % 2 * 1000 + at) as f64 + 0.5)] {
         let record = |at| json!({"signal": format!("s{}", at % 2), "noise": format!("n{}", at % 7), "y": label(at)});
         let encoder = fitted("--label .y", &(lines(700, record) + "{\"signal\":\"s0\"}\n{\"y\":null}"));
         let base = r#"{"signal":"s0","noise":"n1"}"#;

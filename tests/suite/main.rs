@@ -3,9 +3,11 @@
 mod algebra;
 mod analysis;
 mod determinism;
+mod docs;
 mod fields;
 mod fit;
 mod fuzz;
+mod golden;
 mod input;
 mod kernel;
 mod limits;

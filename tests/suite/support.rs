@@ -1,7 +1,7 @@
 //! Running the binary in a scratch folder, and comparing vectors.
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use jsonvec::store::matrix::Matrix;
@@ -25,6 +25,13 @@ impl Folder {
     pub fn new() -> Self {
         let folder = Self(tempfile::tempdir().unwrap());
         folder.write("customers.jsonl", CUSTOMERS);
+        folder
+    }
+
+    /// A folder in which `fixtures` is the repository's.
+    pub fn with_fixtures() -> Self {
+        let folder = Self::new();
+        folder.shell(&format!("ln -s '{}/fixtures' .", env!("CARGO_MANIFEST_DIR"))).ok();
         folder
     }
 
@@ -83,7 +90,8 @@ impl Folder {
 
     /// Runs a shell script in which `jsonvec` is the binary.
     pub fn shell(&self, script: &str) -> Run {
-        let script = format!("jsonvec() {{ '{}' \"$@\"; }}; {script}", env!("CARGO_BIN_EXE_jsonvec"));
+        let folder = Path::new(env!("CARGO_BIN_EXE_jsonvec")).parent().unwrap().display();
+        let script = format!("PATH='{folder}':$PATH; {script}");
         let output = Command::new("bash").args(["-c", &script]).current_dir(self.0.path()).output().unwrap();
         Run { status: output.status.code(), stdout: output.stdout, stderr: String::from_utf8(output.stderr).unwrap() }
     }

@@ -56,6 +56,7 @@ fn arrays_are_sets_and_sequences() {
 #[test]
 fn strings() {
     same(&[r#""Straße Café""#, "\" STRASSE cafe\u{301}\\n\"", "\"ｓｔｒａｓｓｅ\u{a0}caf\u{ad}é\u{a0}\""]);
+    same(&[r#""New York""#, r#""New \t York\u0000""#, r#""New\r\nYork""#, r#""New\u2028York""#]);
     for (a, b) in [("A+", "A-"), ("C++", "C#"), ("<=50K", ">50K"), ("New York", "York New")] {
         between(0.5, 0.95, &format!("{a:?}"), &format!("{b:?}"));
     }

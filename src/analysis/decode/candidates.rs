@@ -2,7 +2,7 @@
 //!
 //! `(M·V)·r = V·(Mᵀ·r)`, so the vector is unbound once for each path, and candidates are never bound to be compared.
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashMap;
 use ndarray::{Array2, ArrayView1, Axis};
 
 use crate::analysis::terms::{Lister, Term};
@@ -13,6 +13,9 @@ use crate::{Encoder, Error, Result};
 
 /// The most distinct terms in a vocabulary.
 pub const MAX_CANDIDATES: usize = 4_000_000;
+
+/// The most terms, in all, of the records whose make-up is remembered.
+const MAX_REMEMBERED: usize = 16_000_000;
 
 /// A word vector, in little space.
 enum Word {
@@ -58,6 +61,8 @@ pub(super) struct Candidates<'a> {
     pub terms: Vec<Term>,
     words: Vec<Word>,
     tree: Vec<Branch>,
+    /// The candidates in each record, with their weights.
+    records: Vec<Box<[(u32, f32)]>>,
 }
 
 /// The paths just below a path, and its own terms with their words.
@@ -67,15 +72,20 @@ impl<'a> Candidates<'a> {
     pub fn read(encoder: &'a Encoder, vocabulary: &Input) -> Result<(Self, Summary)> {
         let (mut lister, mut parser, mut summary) = (Lister::new(encoder), Parser::default(), Summary::default());
         lister.session.walker.describe();
-        let (mut terms, mut seen) = (Vec::new(), HashSet::new());
+        let (mut terms, mut indices, mut records, mut remembered) = (Vec::new(), HashMap::new(), Vec::new(), 0);
         for chunk in vocabulary.chunks(1024, false) {
             let skipped = chunk?.each(&mut parser, vocabulary.skip_invalid, |record, _| {
                 summary.records += 1;
-                let new = lister
-                    .list(record, &mut ())?
-                    .into_iter()
-                    .filter(|term| !term.linear && seen.insert((term.path, term.symbol)));
-                terms.extend(new.map(|term| Term { weight: 1.0, ..term }));
+                let listed = lister.list(record, &mut ())?.into_iter().filter(|term| !term.linear).map(|term| {
+                    let index = indices.entry((term.path, term.symbol)).or_insert_with(|| {
+                        terms.push(Term { weight: 1.0, ..term });
+                        terms.len() as u32 - 1
+                    });
+                    (*index, term.weight)
+                });
+                let listed: Box<[_]> = listed.collect();
+                remembered += listed.len();
+                records.extend((remembered <= MAX_REMEMBERED).then_some(listed));
                 if terms.len() <= MAX_CANDIDATES {
                     return Ok(());
                 }
@@ -101,7 +111,7 @@ impl<'a> Candidates<'a> {
         for batch in unbound.chunks(64) {
             words.extend(lister.vectors(batch)?.outer_iter().map(|row| Word::new(row.as_slice().unwrap_or_default())));
         }
-        Ok((Self { lister, terms, words, tree }, summary))
+        Ok((Self { lister, terms, words, tree, records }, summary))
     }
 
     /// The dot product of each candidate with `vector`.
@@ -121,6 +131,18 @@ impl<'a> Candidates<'a> {
             (path, unbound, *rest) = (rest[0], parent.clone(), &rest[1..]);
             self.lister.binder.unbind(&self.lister.session.walker.paths, path, &mut unbound)?;
         }
+    }
+
+    /// The candidates of the vocabulary's record that is most like a vector, given [`Self::correlate`] of it.
+    pub fn of_nearest_record(&self, dots: &[f32]) -> impl Iterator<Item = usize> {
+        let likeness = |record: &[(u32, f32)]| {
+            // Terms with their own coordinates have been taken out of the vector.
+            let shared = record.iter().filter(|&&(index, _)| self.terms[index as usize].coordinate.is_none());
+            let dot: f32 = shared.clone().map(|&(index, weight)| weight * dots[index as usize]).sum();
+            dot / shared.map(|(_, weight)| weight * weight).sum::<f32>().sqrt().max(f32::MIN_POSITIVE)
+        };
+        let nearest = self.records.iter().map(|record| (likeness(record), record)).max_by(|a, b| a.0.total_cmp(&b.0));
+        nearest.into_iter().flat_map(|(_, record)| record).map(|&(index, _)| index as usize)
     }
 
     /// The vectors of some candidates, as rows.

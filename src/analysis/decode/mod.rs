@@ -4,6 +4,7 @@
 //! decoy cannot be in the row, so the best shows what chance achieves, and only terms that do better are reported.
 
 mod candidates;
+mod least_squares;
 mod pursuit;
 
 use std::collections::BTreeMap;
@@ -76,7 +77,7 @@ pub fn decode(
     };
     let walker = &candidates.lister.session.walker;
     let mut by_path = BTreeMap::<PathId, Vec<(&Meaning, f32)>>::new();
-    for &pursuit::Member { index, weight, .. } in &fit.members {
+    for &least_squares::Member { index, weight, .. } in &fit.members {
         let term = candidates.terms[index];
         if path.is_none_or(|path| walker.paths.is_under(term.path, path)) {
             by_path

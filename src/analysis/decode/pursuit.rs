@@ -1,8 +1,9 @@
 //! Finds the few candidates whose weighted sum is a row.
 
-use ndarray::{Array1, Array2};
+use ndarray::{Array1, Axis};
 
 use super::candidates::Candidates;
+use super::least_squares::{Member, greedy_least_squares};
 use crate::Result;
 use crate::hash::nth;
 
@@ -14,15 +15,6 @@ const SHORTLIST: usize = 300;
 const MARGIN: f64 = 1.2;
 const DECOYS: u64 = 2;
 
-/// A candidate in a fit.
-#[derive(Clone, Copy)]
-pub(super) struct Member {
-    pub index: usize,
-    pub weight: f64,
-    /// The length of the part of the row that no other member can explain.
-    strength: f64,
-}
-
 pub(super) struct Fit {
     pub members: Vec<Member>,
     residual: Array1<f64>,
@@ -33,7 +25,11 @@ pub(super) struct Fit {
 
 struct Search<'c, 'a> {
     candidates: &'c mut Candidates<'a>,
-    row: &'c Array1<f64>,
+    /// The terms that were read off their own coordinates, and the row without them.
+    known: Vec<Member>,
+    row: Array1<f64>,
+    /// How likely each candidate is, from 0 to 1.
+    priors: Vec<f32>,
     energy: f64,
     /// The squared length that rounding alone may leave.
     rounding: f64,
@@ -42,26 +38,70 @@ struct Search<'c, 'a> {
 }
 
 impl<'c, 'a> Search<'c, 'a> {
-    fn new(candidates: &'c mut Candidates<'a>, row: &'c Array1<f64>) -> Self {
-        let (energy, nonzeros) = (row.dot(row), row.iter().filter(|&&x| x != 0.0).count());
-        let half_precision = row.iter().all(|&x| half::f16::from_f64(x).to_f64() == x);
+    fn new(candidates: &'c mut Candidates<'a>, whole: &Array1<f64>) -> Result<Self> {
+        let half_precision = whole.iter().all(|&x| half::f16::from_f64(x).to_f64() == x);
+        let (energy, mut row) = (whole.dot(whole), whole.clone());
         let rounding = energy * if half_precision { 1e-7 } else { 1e-10 };
-        let most = (2 * nonzeros).div_ceil(3).min(row.len() / 2).min(MAX_SUPPORT);
-        Self { candidates, row, energy, rounding, most }
+
+        let shared = row.len() - candidates.lister.encoder.model().own_coordinates();
+        let own = |index: usize| candidates.terms[index].coordinate.map(|at| shared + usize::from(at));
+        let owners: Vec<_> = (0..candidates.terms.len())
+            .filter_map(|index| Some((index, own(index).filter(|&at| row[at] > 0.0)?)))
+            .collect();
+        let mut known = Vec::new();
+        for (index, at) in owners {
+            let atom = candidates.atoms(&[index])?.remove_axis(Axis(0));
+            let weight = row[at] / atom[at];
+            row.scaled_add(-weight, &atom);
+            known.push(Member { index, weight, strength: weight });
+        }
+        row.mapv_inplace(|x| if x * x < rounding / 25.0 { 0.0 } else { x });
+
+        // In a sparse row, a term's entries nearly all have the row's signs, and a chance candidate's fall on zeros.
+        let nonzeros = row.iter().filter(|&&x| x != 0.0).count();
+        let mut priors = candidates.correlate(row.mapv(|x| if x == 0.0 { 0.0 } else { x.signum() }).view())?;
+        let best = priors.iter().fold(f32::MIN_POSITIVE, |best, &agreement| best.max(agreement));
+        for (prior, term) in priors.iter_mut().zip(&candidates.terms) {
+            *prior = match term.coordinate {
+                Some(_) => 0.0,
+                None if 5 * nonzeros < 4 * shared => (*prior / best).max(0.3),
+                None => 1.0,
+            };
+        }
+        let most = (2 * nonzeros).div_ceil(3).min(shared / 2).min(MAX_SUPPORT);
+        Ok(Self { candidates, known, row, priors, energy, rounding, most })
+    }
+
+    /// The `count` candidates most like `vector`.
+    fn shortlist(&mut self, vector: &Array1<f64>, count: usize) -> Result<Vec<usize>> {
+        let mut scores = self.candidates.correlate(vector.view())?;
+        scores.iter_mut().zip(&self.priors).for_each(|(score, prior)| *score *= prior);
+        let mut places: Vec<usize> = (0..scores.len()).filter(|&at| scores[at] > 0.0).collect();
+        if places.len() > count {
+            places.select_nth_unstable_by(count, |&a, &b| scores[b].total_cmp(&scores[a]));
+            places.truncate(count);
+        }
+        Ok(places)
     }
 
     /// Each round adds the candidates most like what is left, and chooses afresh among them and those it has.
     fn pursue(&mut self) -> Result<Fit> {
-        let mut fit = self.choose(&[], 0)?;
+        // Terms go together, so a similar record is a good start. Those that it wrongly suggests get no weight.
+        let dots = self.candidates.correlate(self.row.view())?;
+        let hints = self.candidates.of_nearest_record(&dots).filter(|&index| self.priors[index] > 0.0);
+        let mut fit = self.choose(&hints.take(MAX_SUPPORT).collect::<Vec<_>>(), self.most)?;
         for round in 1..=MAX_ROUNDS {
+            if fit.exact {
+                break;
+            }
             let mut pool: Vec<usize> = fit.members.iter().map(|member| member.index).collect();
-            pool.extend(largest(&self.candidates.correlate(fit.residual.view())?, SHORTLIST));
+            pool.extend(self.shortlist(&fit.residual, SHORTLIST)?);
             pool.sort_unstable();
             pool.dedup();
             // Growing by steps lets later rounds find the terms that the first ones hid.
             let most = (fit.members.len() + 20 + 10 * round).min(self.most);
             let before = std::mem::replace(&mut fit, self.choose(&pool, most)?).unexplained;
-            if fit.exact || fit.unexplained > before * if most == self.most { 0.8 } else { 0.999 } {
+            if fit.unexplained > before * if most == self.most { 0.8 } else { 0.999 } {
                 break;
             }
         }
@@ -71,10 +111,11 @@ impl<'c, 'a> Search<'c, 'a> {
     /// The best fit by at most `most` of `pool`, with positive weights.
     fn choose(&mut self, pool: &[usize], most: usize) -> Result<Fit> {
         let atoms = self.candidates.atoms(pool)?;
-        let (gram, dots) = (atoms.dot(&atoms.t()), atoms.dot(self.row));
+        let (gram, dots) = (atoms.dot(&atoms.t()), atoms.dot(&self.row));
+        let priors: Vec<f64> = pool.iter().map(|&index| self.priors[index].into()).collect();
         let mut allowed: Vec<usize> = (0..pool.len()).collect();
         loop {
-            let mut members = greedy_least_squares(&gram, &dots, &allowed, most, self.rounding / 100.0);
+            let mut members = greedy_least_squares(&gram, &dots, &priors, &allowed, most, self.rounding / 100.0);
             let real = |member: &&Member| member.weight > 0.0 && member.strength > self.rounding.sqrt() / 2.0;
             allowed = members.iter().filter(real).map(|member| member.index).collect();
             if allowed.len() == members.len() {
@@ -118,82 +159,24 @@ impl<'c, 'a> Search<'c, 'a> {
             }
             fit = self.choose(&pool, self.most)?;
         }
+        fit.members.append(&mut self.known);
         Ok(fit)
     }
 }
 
 pub(super) fn pursue(candidates: &mut Candidates<'_>, row: &Array1<f64>) -> Result<Fit> {
-    let mut search = Search::new(candidates, row);
+    let mut search = Search::new(candidates, row)?;
     let fit = search.pursue()?;
     search.prune(fit)
 }
 
 /// The candidates whose plain dot product stands out, each with that as its weight.
 pub(super) fn clean_up(candidates: &mut Candidates<'_>, row: &Array1<f64>) -> Result<Fit> {
-    let mut search = Search::new(candidates, row);
+    let mut search = Search::new(candidates, row)?;
     let dots = search.candidates.correlate(row.view())?;
-    let fit = search.choose(&largest(&dots, search.most).collect::<Vec<_>>(), search.most)?;
+    let pool = search.shortlist(&search.row.clone(), search.most)?;
+    let fit = search.choose(&pool, search.most)?;
     let mut fit = search.prune(fit)?;
     fit.members.iter_mut().for_each(|member| member.weight = dots[member.index].into());
     Ok(fit)
-}
-
-/// The places of the `count` largest positive values.
-fn largest(values: &[f32], count: usize) -> impl Iterator<Item = usize> + use<> {
-    let mut places: Vec<usize> = (0..values.len()).filter(|&at| values[at] > 0.0).collect();
-    if places.len() > count {
-        places.select_nth_unstable_by(count, |&a, &b| values[b].total_cmp(&values[a]));
-    }
-    places.into_iter().take(count)
-}
-
-/// Orthogonal least squares, as a pivoted Cholesky factorisation: each step takes the atom that explains most of what
-/// the atoms so far cannot. Members are numbered as the rows of `gram`.
-fn greedy_least_squares(
-    gram: &Array2<f64>,
-    dots: &Array1<f64>,
-    allowed: &[usize],
-    most: usize,
-    least_gain: f64,
-) -> Vec<Member> {
-    // Each atom's squared length, and its dot product with the row, outside the span of the atoms taken.
-    let mut lengths: Array1<f64> = allowed.iter().map(|&atom| gram[[atom, atom]]).collect();
-    let mut dots: Array1<f64> = allowed.iter().map(|&atom| dots[atom]).collect();
-    let (mut taken, mut columns) = (Vec::<(usize, f64)>::new(), Vec::<Array1<f64>>::new());
-    while taken.len() < most {
-        let gains =
-            (0..allowed.len()).filter(|&at| lengths[at] > 1e-6).map(|at| (at, dots[at] * dots[at].abs() / lengths[at]));
-        let Some((best, _)) = gains.filter(|(_, gain)| *gain > least_gain).max_by(|a, b| a.1.total_cmp(&b.1)) else {
-            break;
-        };
-        let mut column: Array1<f64> = allowed.iter().map(|&atom| gram[[allowed[best], atom]]).collect();
-        columns
-            .iter()
-            .filter(|earlier| earlier[best] != 0.0)
-            .for_each(|earlier| column.scaled_add(-earlier[best], earlier));
-        column /= lengths[best].sqrt();
-        let along = dots[best] / column[best];
-        dots.scaled_add(-along, &column);
-        lengths.zip_mut_with(&column, |length, x| *length -= x * x);
-        taken.push((best, along));
-        columns.push(column);
-    }
-    // With G = L·Lᵀ, row j of L⁻ᵀ gives member j's weight, and its length gives the diagonal of G⁻¹.
-    let along: Array1<f64> = taken.iter().map(|&(_, along)| along).collect();
-    let mut inverse = Array2::<f64>::eye(taken.len());
-    for (step, column) in columns.iter().enumerate().rev() {
-        let (mut done, later) = inverse.view_mut().split_at(ndarray::Axis(0), step + 1);
-        let mut row = done.row_mut(step);
-        for (&(at, _), later) in
-            taken[step + 1..].iter().zip(later.outer_iter()).filter(|((at, _), _)| column[*at] != 0.0)
-        {
-            row.scaled_add(-column[at], &later);
-        }
-        row /= column[taken[step].0];
-    }
-    let member = |(&(at, _), row): (&(usize, f64), ndarray::ArrayView1<'_, f64>)| {
-        let weight = row.dot(&along);
-        Member { index: allowed[at], weight, strength: weight / row.dot(&row).sqrt() }
-    };
-    taken.iter().zip(inverse.outer_iter()).map(member).collect()
 }
