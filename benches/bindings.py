@@ -25,14 +25,13 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
+import jsonvec.spark
 import numpy as np
 import orjson
 import peers
 import pyarrow as pa
-from pyspark.sql import DataFrame, SparkSession
-
-import jsonvec.spark
 from jsonvec import Encoder
+from pyspark.sql import DataFrame, SparkSession
 
 # The package's own command would be a weaker peer, since it starts Python first.
 COMMAND = Path(__file__).resolve().parents[1] / "target/release/jsonvec"

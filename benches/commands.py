@@ -17,7 +17,10 @@ def fit(bench: Bench) -> None:
     def rows() -> Rows:
         for name in SPEED_SETS:
             source = bench.speed_set(name)
-            fitting, encoding = bench.time("fit", source, "-o", "model.json"), bench.time("encode", source, "-o", "out.npy")
+            fitting, encoding = (
+                bench.time("fit", source, "-o", "model.json"),
+                bench.time("encode", source, "-o", "out.npy"),
+            )
             inspecting, source = bench.time("inspect", source), bench.speed_set(name, 100_000_000)
             plain, large = bench.encode(source), bench.time("fit", source)
             ratios = plain / bench.encode(source, "--model", "model.json"), fitting / encoding, large / plain
@@ -35,8 +38,8 @@ def fit(bench: Bench) -> None:
                 + bench.time("encode", source, "--model", "model.json", "-o", "out.npy")
                 for preset in ("default", "match")
             ]
-            lsa = seconds(lambda: peers.lsa(records, records[:1]), 1)  # noqa: B023
-            characters = seconds(lambda: peers.char_tfidf(records), 1)  # noqa: B023
+            lsa = seconds(lambda: peers.lsa(records, records[:1]), 1)
+            characters = seconds(lambda: peers.char_tfidf(records), 1)
             yield name, f"{lsa / ours[0]:.0f}", f"{characters / ours[1]:.0f}"
 
     header = ["set", "times as fast as `lsa`", "`match`: times as fast as `char_tfidf`"]
@@ -61,10 +64,17 @@ def search(bench: Bench) -> None:
     difference = np.abs(np.reshape(found, (-1, 10)) - index.search(wanted, 10)[0]).max()
     ours = bench.time("search", "rows.npy", "--queries", queries)
     theirs = {"NumPy": seconds(in_numpy, 2), "faiss": seconds(lambda: index.search(wanted, 10), 2)}
-    one, product = bench.time("search", "rows.npy", "--query", mixed[0].decode(), repeats=9), seconds(lambda: stored @ wanted[0], 9)
+    one, product = (
+        bench.time("search", "rows.npy", "--query", mixed[0].decode(), repeats=9),
+        seconds(lambda: stored @ wanted[0], 9),
+    )
     bench.run("encode", bench.speed_set("adult"), "-o", "adult.npy")
     rows = [
-        ("1,000 queries", f"{ours:.2f} s", "; ".join(f"{time / ours:.1f} times as fast as {name}" for name, time in theirs.items())),
+        (
+            "1,000 queries",
+            f"{ours:.2f} s",
+            "; ".join(f"{time / ours:.1f} times as fast as {name}" for name, time in theirs.items()),
+        ),
         ("one query", f"{1000 * one:.0f} ms", f"NumPy's product in process: {1000 * product:.0f} ms"),
         ("`dedup`, 48,842 rows", f"{bench.time('dedup', 'adult.npy', repeats=1):.1f} s", ""),
         ("`plot`", f"{bench.time('plot', 'rows.npy', '-o', 'map.svg'):.1f} s", ""),
@@ -82,7 +92,11 @@ def words(value: Any, path: str = "") -> Iterator[tuple[str, str]]:
     elif isinstance(value, list):
         for element in value:
             yield from words(element, f"{path}[]")
-    elif isinstance(value, str) and value.isascii() and not re.fullmatch(r"-?[\d.]+|\d{4}-.*|.*\w{8}-\w{4}-\w{4}-.*", value):
+    elif (
+        isinstance(value, str)
+        and value.isascii()
+        and not re.fullmatch(r"-?[\d.]+|\d{4}-.*|.*\w{8}-\w{4}-\w{4}-.*", value)
+    ):
         yield from ((path, word) for word in re.findall("[a-z0-9]+", value.lower()))
 
 

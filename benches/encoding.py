@@ -30,11 +30,18 @@ def inputs(bench: Bench) -> None:
     bench.shell(f"gzip -k {source}; zstd -q {source}", repeats=1)
 
     def rows() -> Rows:
-        yield beside("plain file", plain, "serde_json's parse alone", bench.encode(source, "--exclude", ".", "--dim", 16))
+        yield beside(
+            "plain file", plain, "serde_json's parse alone", bench.encode(source, "--exclude", ".", "--dim", 16)
+        )
         yield beside("pipe", bench.shell(f'cat {source} | "$0" encode -q --format raw'), "plain file", plain)
         for suffix, tool in (("gz", "gzip"), ("zst", "zstd")):
             packed = source.with_suffix(f".jsonl.{suffix}")
-            yield beside(tool, bench.encode(packed), f"`{tool} -d` alone, plus plain", bench.shell(f"{tool} -dc {packed}") + plain)
+            yield beside(
+                tool,
+                bench.encode(packed),
+                f"`{tool} -d` alone, plus plain",
+                bench.shell(f"{tool} -dc {packed}") + plain,
+            )
         for name, path in (("one array", array), ("pretty-printed", indented), ("NaN in every record", nan)):
             yield beside(name, bench.encode(path), "plain file", plain)
 
@@ -52,9 +59,11 @@ def outputs(bench: Bench) -> None:
                 times.append(bench.time("encode", source, "-o", path, *flags, repeats=1))
                 size = path.stat().st_size
                 path.unlink()
-                disk.append(seconds(lambda: speed.write_plainly(path, size), 1))  # noqa: B023
+                disk.append(seconds(lambda: speed.write_plainly(path, size), 1))
                 path.unlink()
-            yield beside(" ".join([name, *flags]), min(times), "a plain write, or encoding if slower", max(min(disk), discarded))
+            yield beside(
+                " ".join([name, *flags]), min(times), "a plain write, or encoding if slower", max(min(disk), discarded)
+            )
 
     table("Output formats (adult, 293,052 rows)", ["output", "s", "beside", "s", "times as long"], rows())
     bench.run("encode", source, "-o", "out.npy")
@@ -69,7 +78,10 @@ def settings(bench: Bench) -> None:
     texts = [f"--field .extract={kind}" for kind in ("text", "category", "ordered-text", "ngrams:3")]
     numbers = [f"--field .year={kind}" for kind in ("number", "thermometer:1950,1980,2000", "time:%Y")]
     containers = ["--field .cast=set", "--field .cast=sequence", "--field .=map", "--field .title=letters"]
-    rules = ["--exclude .none? --weight .title=2 --weight ..cast[]=0.5 --field .href=text", "--keep .year --rows /dev/null"]
+    rules = [
+        "--exclude .none? --weight .title=2 --weight ..cast[]=0.5 --field .href=text",
+        "--keep .year --rows /dev/null",
+    ]
     others = ["--preset match", "--preset kanerva", "--preset mbat", "--nonzeros 16", "--nonzeros all"]
     others += ["--normalize records,strings,arrays", "--group-by .year --rows /dev/null", "--dim 256", "--dim 10000"]
     others.append(f"--word-vectors {bench.data / 'word-vectors/glove.6B.50d.top9k.txt.gz'}")
@@ -92,7 +104,7 @@ def shapes(bench: Bench) -> None:
                 lines = synthetic.lines(name, 10_000_000)
                 source, size = bench.write("shape.jsonl", b"".join(lines) * 4), min(1000, len(lines) // 8)
                 batches = [lines[at : at + size] for at in range(0, len(lines), size)]
-                peer = 4 * seconds(lambda: pool.map(speed.hash_batch, batches, 1), 2)  # noqa: B023
+                peer = 4 * seconds(lambda: pool.map(speed.hash_batch, batches, 1), 2)
                 ours, parse = bench.encode(source, *flags), bench.encode(source, "--exclude", ".", "--dim", 16)
                 yield " ".join([name, *flags[1:]]), f"{40 / ours:.0f}", f"{peer / ours:.1f}", f"{ours / parse:.1f}"
 
@@ -110,7 +122,11 @@ def scale(bench: Bench) -> None:
             tenfold = bench.time("encode", *[source] * 10, "--format", "raw", repeats=1)
             yield name, f"{one / two:.2f}", " / ".join(small), " / ".join(dims), f"{tenfold / two:.1f}"
 
-    header = ["two threads against one", "100 records at d=256 / 1,024 / 10,000, ms", "time at d=256 / 10,000 against 1,024"]
+    header = [
+        "two threads against one",
+        "100 records at d=256 / 1,024 / 10,000, ms",
+        "time at d=256 / 10,000 against 1,024",
+    ]
     table("Scale", ["set", *header, "time for ten times the input"], rows())
     one = bench.write("one.jsonl", b'{"name":"Molecule Man","age":29}')
     times = [1000 * bench.time("encode", one, *flags, repeats=20) for flags in ([], ["-o", "one.npy"])]
@@ -131,7 +147,10 @@ def memory(bench: Bench) -> None:
         "`encode`, a million distinct keys": ("""seq -f '{"key%.0f":1}' 1000000""", encode),
         "one array of a million numbers": ("(echo [; seq -s, 1000000; echo ])", f"{encode} --records ."),
         "one object of a million keys": ("""(echo {; seq -s, -f '"k%.0f":true' 1000000; echo })""", encode),
-        "one 100 MB string of distinct words": ("""(printf '"'; seq -s ' ' 12345678 | tr -d '\\n'; echo '"')""", encode),
+        "one 100 MB string of distinct words": (
+            """(printf '"'; seq -s ' ' 12345678 | tr -d '\\n'; echo '"')""",
+            encode,
+        ),
         "`fit`, 5 GB of unique ids": (ids, "fit"),
     }
     rows = ((name, f"{bench.peak(*case)[1]:.0f}") for name, case in cases.items())
@@ -143,8 +162,8 @@ def dense(bench: Bench) -> None:
         for name in ("adult", "restaurants", "zeek_dns"):
             source = bench.speed_set(name)
             records = [json.loads(line) for line in source.read_bytes().splitlines()]
-            batched = seconds(lambda: numpy_mbat.batched(records), 2)  # noqa: B023
-            plain = seconds(lambda: [numpy_mbat.one(record) for record in records[:300]], 2) / 300 * len(records)  # noqa: B023
+            batched = seconds(lambda: numpy_mbat.batched(records), 2)
+            plain = seconds(lambda: [numpy_mbat.one(record) for record in records[:300]], 2) / 300 * len(records)
             ours = bench.encode(source, "--preset", "mbat")
             yield name, f"{len(records) / ours:,.0f}", f"{batched / ours:.1f}", f"{plain / ours:.0f}"
 

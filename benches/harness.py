@@ -36,13 +36,15 @@ class Bench:
     scratch: Path
 
     def run(self, *arguments: Argument) -> str:
-        command = [self.binary, *map(str, arguments), "--quiet"]
+        command = [str(self.binary), *map(str, arguments), "--quiet"]
         return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, cwd=self.scratch).stdout
 
     def time(self, *arguments: Argument, repeats: int = 3) -> float:
         """The whole process, with its standard output discarded."""
-        command = [self.binary, *map(str, arguments), "--quiet"]
-        return seconds(lambda: subprocess.run(command, check=True, stdout=subprocess.DEVNULL, cwd=self.scratch), repeats)
+        command = [str(self.binary), *map(str, arguments), "--quiet"]
+        return seconds(
+            lambda: subprocess.run(command, check=True, stdout=subprocess.DEVNULL, cwd=self.scratch), repeats
+        )
 
     def encode(self, source: Path, *flags: Argument, repeats: int = 3) -> float:
         return self.time("encode", source, "--format", "raw", *flags, repeats=repeats)
@@ -50,7 +52,9 @@ class Bench:
     def shell(self, script: str, repeats: int = 3) -> float:
         """A script in which `$0` is the binary."""
         command = ["bash", "-o", "pipefail", "-c", script, str(self.binary)]
-        return seconds(lambda: subprocess.run(command, check=True, stdout=subprocess.DEVNULL, cwd=self.scratch), repeats)
+        return seconds(
+            lambda: subprocess.run(command, check=True, stdout=subprocess.DEVNULL, cwd=self.scratch), repeats
+        )
 
     def peak(self, source: str, *arguments: Argument) -> tuple[float, float]:
         """The seconds and peak megabytes of the binary reading what the shell command `source` prints."""

@@ -24,7 +24,7 @@ def matrix(key: str | None) -> Floats:
 
 @cache
 def word(symbol: object) -> Floats:
-    return (generator.integers(0, 2, DIM, np.int8) * 2 - 1).astype(np.float32) / np.float32(DIM**0.5)
+    return np.where(generator.integers(0, 2, DIM, np.bool_), np.float32(DIM**-0.5), np.float32(-(DIM**-0.5)))
 
 
 def symbols(value: Any) -> list[object]:
@@ -66,7 +66,9 @@ def many(values: Sequence[Any]) -> Floats:
         counts = csr_matrix((np.ones(len(rows), np.float32), (rows, columns)), (len(values), len(known)))
         out = counts @ np.array([word(symbol) for symbol in known])
     for key, owners in members.items():
-        out[slice(None) if len(owners) == len(values) else owners] += many([values[at][key] for at in owners]) @ matrix(key)
+        out[slice(None) if len(owners) == len(values) else owners] += many([values[at][key] for at in owners]) @ matrix(
+            key
+        )
     for position in reversed(range(max((len(values[at]) for at in arrays), default=0))):
         owners = [at for at in arrays if len(values[at]) > position]
         out[owners] = (out[owners] + many([values[at][position] for at in owners])) @ matrix(None)

@@ -52,7 +52,9 @@ def depth(bench: Bench) -> None:
         for level in depths[1:]:
             vector = matrices[level % 10] @ vector
             path.append(float(np.linalg.norm(vector)))
-        axes.plot(depths, path, color="#d55e00", alpha=0.4, linewidth=1, label=None if trial else "plain random, 20 draws")
+        axes.plot(
+            depths, path, color="#d55e00", alpha=0.4, linewidth=1, label=None if trial else "plain random, 20 draws"
+        )
         lengths.append(path[-1])
     axes.plot(depths, orthogonal, color="#0072b2", linewidth=2.5, label="orthogonal (jsonvec)")
     axes.set(xlabel="levels of binding, through 10 keys", ylabel="length, d = 300", yscale="log")
@@ -63,7 +65,7 @@ def depth(bench: Bench) -> None:
 
 
 def radiation(bench: Bench) -> None:
-    paths = [["members", 0, "powers", 0, 0, 0], ["members", 0, 0, "powers", 0, 0]]
+    paths: list[list[Argument]] = [["members", 0, "powers", 0, 0, 0], ["members", 0, 0, "powers", 0, 0]]
     keys = {step: export(bench, "mbat", "key" if step else "position", step) for step in paths[0]}
     word = export(bench, "mbat", "word", "Radiation")
     a, b = (np.linalg.multi_dot([*(keys[step] for step in path), word]) for path in paths)
@@ -74,13 +76,21 @@ def radiation(bench: Bench) -> None:
 
 
 def release(bench: Bench) -> None:
-    record, bound, *values = encode(bench, [{"x": "a", "y": "b", "z": "c"}, {"x": "a"}, "a", "b", "c"], "--preset", "kanerva")
+    record, bound, *values = encode(
+        bench, [{"x": "a", "y": "b", "z": "c"}, {"x": "a"}, "a", "b", "c"], "--preset", "kanerva"
+    )
     x = np.sign(bound * values[0])
-    print("release of x: " + ", ".join(f"{name} {(x * record) @ value:.3f}" for name, value in zip("ABC", values, strict=True)))
+    print(
+        "release of x: "
+        + ", ".join(f"{name} {(x * record) @ value:.3f}" for name, value in zip("ABC", values, strict=True))
+    )
 
 
 def languages(bench: Bench) -> None:
-    train, test = (bench.write(name, gzip.decompress((bench.data / f"languages/{name}.jsonl.gz").read_bytes())) for name in ("train", "test"))
+    train, test = (
+        bench.write(name, gzip.decompress((bench.data / f"languages/{name}.jsonl.gz").read_bytes()))
+        for name in ("train", "test")
+    )
     truth = [json.loads(line)["lang"] for line in test.read_text().splitlines()]
     for preset, size in (("kanerva", 3), ("kanerva", 4), ("default", 4)):
         start = time.perf_counter()
@@ -88,17 +98,24 @@ def languages(bench: Bench) -> None:
         bench.run("encode", train, "--group-by", ".lang", "-o", f"{preset}{size}.npy", *flags)
         found = bench.run("search", f"{preset}{size}.npy", "--queries", test, "-k", 1)
         elapsed = time.perf_counter() - start
-        right = np.mean([json.loads(line)["fields"]["lang"] == lang for line, lang in zip(found.splitlines(), truth, strict=True)])
+        right = np.mean(
+            [json.loads(line)["fields"]["lang"] == lang for line, lang in zip(found.splitlines(), truth, strict=True)]
+        )
         print(f"languages, {preset} {size}-grams: {100 * right:.2f}% in {elapsed:.2f} s")
     (bench.scratch / "languages.npy").symlink_to("kanerva3.npy")
     for suffix in (".meta.json", ".rows.jsonl"):
         (bench.scratch / f"languages.npy{suffix}").symlink_to(f"kanerva3.npy{suffix}")
     bench.run("plot", "languages.npy", "-o", DOCS / "languages.svg")
 
-    names = [json.loads(line)["fields"]["lang"] for line in (bench.scratch / "kanerva3.npy.rows.jsonl").read_text().splitlines()]
+    names = [
+        json.loads(line)["fields"]["lang"]
+        for line in (bench.scratch / "kanerva3.npy.rows.jsonl").read_text().splitlines()
+    ]
     alphabet = " abcdefghijklmnopqrstuvwxyz"
     # A blank value is trimmed away, so the space's vector comes from the middle position of "a a".
-    spaced, bound = encode(bench, ["a a", {"text": "a"}], "--preset", "kanerva", "--field", ".=letters", "--normalize", "none")
+    spaced, bound = encode(
+        bench, ["a a", {"text": "a"}], "--preset", "kanerva", "--field", ".=letters", "--normalize", "none"
+    )
     seeds = {letter: export(bench, "kanerva", "word", letter) for letter in alphabet[1:]}
     seeds[" "] = np.roll(spaced - np.roll(seeds["a"], 1) - np.roll(seeds["a"], 3), -2)
     query = np.sign(bound * np.roll(seeds["a"], 1) * np.roll(seeds["t"], 2) * np.roll(seeds["h"], 1))
@@ -117,7 +134,9 @@ def genomics(bench: Bench) -> None:
 
 def patients(bench: Bench) -> None:
     groups = ("--group-by", ".subject.reference", "--group-by", ".patient.reference", "--skip-invalid")
-    bench.run("encode", bench.speed_set("fhir"), *groups, "--only", "..display", "--exclude", ".subject", "-o", "patients.npy")
+    bench.run(
+        "encode", bench.speed_set("fhir"), *groups, "--only", "..display", "--exclude", ".subject", "-o", "patients.npy"
+    )
     print(f"patients: {len(np.load(bench.scratch / 'patients.npy'))} rows")
     print(bench.run("search", "patients.npy", "--query", '{"code":{"coding":[{"display":"sepsis"}]}}', "-k", 2), end="")
 

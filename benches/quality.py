@@ -18,15 +18,24 @@ HERE = Path(__file__).resolve().parent
 
 def scores(bench: Bench, task: str) -> dict[str, float]:
     command = [sys.executable, "-Wignore", HERE / "score.py", bench.binary, task, "--data", bench.data, "--json"]
-    *lines, means = subprocess.run(list(map(str, command)), check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines()
-    rows = ([line[:28].strip(), line[28:34].strip(), *(f"{float(x):.1f}" for x in line[34:].split()[:-1]), line.split()[-1]] for line in lines[1:])
+    *lines, means = subprocess.run(
+        list(map(str, command)), check=True, stdout=subprocess.PIPE, text=True
+    ).stdout.splitlines()
+    rows = (
+        [line[:28].strip(), line[28:34].strip(), *(f"{float(x):.1f}" for x in line[34:].split()[:-1]), line.split()[-1]]
+        for line in lines[1:]
+    )
     table(task, ["method", "", *lines[0].split()], rows)
     return dict(json.loads(means))
 
 
 def classify(bench: Bench) -> None:
     means = scores(bench, "classify")
-    lines = [line for name in ("adult", "movies", "restaurants") for line in bench.speed_set(name).read_bytes().splitlines()[-10_000:]]
+    lines = [
+        line
+        for name in ("adult", "movies", "restaurants")
+        for line in bench.speed_set(name).read_bytes().splitlines()[-10_000:]
+    ]
     source, records = bench.write("in.jsonl", b"\n".join(lines)), [json.loads(line) for line in lines]
     fitting = bench.time("fit", source, "-o", "model.json") + bench.encode(source, "--model", "model.json")
     # The hasher is timed on one core and credited with perfect use of two.
@@ -57,8 +66,14 @@ def forest(bench: Bench) -> None:
 
     def accuracy(method: str, path: Path) -> float:
         train, test = train_test_split(score.read(path), test_size=1 / 3, random_state=0)
-        plain = [[{key: value for key, value in record.items() if key != "label"} for record in part] for part in (train, test)]
-        vectors, labels = methods[method](plain[0], train, plain[1]), [[record["label"] for record in part] for part in (train, test)]
+        plain = [
+            [{key: value for key, value in record.items() if key != "label"} for record in part]
+            for part in (train, test)
+        ]
+        vectors, labels = (
+            methods[method](plain[0], train, plain[1]),
+            [[record["label"] for record in part] for part in (train, test)],
+        )
         model = RandomForestClassifier(100, n_jobs=-1, random_state=0).fit(vectors[0], labels[0])
         return 100 * float(model.score(vectors[1], labels[1]))
 

@@ -88,15 +88,24 @@ impl Bag {
         if linear {
             self.has_linear = true;
         }
-        if let (Some(symbols), Some(masses), ..=SHORT) =
-            (symbols.first_chunk::<SHORT>(), masses.first_chunk::<SHORT>(), len)
+        if !self.extend_short::<4>((symbols, masses, len), factor)
+            && !self.extend_short::<SHORT>((symbols, masses, len), factor)
         {
-            push_block(&mut self.symbols, *symbols, len);
-            push_block(&mut self.weights, masses.map(|mass| mass * factor), len);
-        } else {
             self.extend(&symbols[..len], &masses[..len], factor);
         }
         self.runs.push(Run { path, start: start as u32, end: (start + len) as u32, linear });
+    }
+
+    /// Copies the terms as one block of `N`, if they fit one.
+    #[inline(always)]
+    fn extend_short<const N: usize>(&mut self, (symbols, masses, len): Source<'_>, factor: f32) -> bool {
+        let (Some(symbols), Some(masses), true) = (symbols.first_chunk::<N>(), masses.first_chunk::<N>(), len <= N)
+        else {
+            return false;
+        };
+        push_block(&mut self.symbols, *symbols, len);
+        push_block(&mut self.weights, masses.map(|mass| mass * factor), len);
+        true
     }
 
     #[inline(never)]

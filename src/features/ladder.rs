@@ -51,12 +51,7 @@ impl Ladder {
                 (nth(self.bases[side][lane], cell.wrapping_add(1)), (high * unit) as f32);
         }
         let (symbols, squares): (&[u64], &[f32]) = (symbols.as_flattened(), squares.as_flattened());
-        let (mut kept_symbols, mut kept_squares, mut len) = ([0; 2 * MAX_RUNGS], [0.0; 2 * MAX_RUNGS], 0);
-        for (&symbol, &square) in symbols.iter().zip(squares) {
-            (kept_symbols[len % symbols.len()], kept_squares[len % symbols.len()]) = (symbol, square);
-            len += usize::from(square > NEGLIGIBLE);
-        }
-        out.leaf.extend(&kept_symbols, &kept_squares, len);
+        out.leaf.extend_where(symbols, squares, |square| square > NEGLIGIBLE);
         if out.glossary.is_on() {
             for (at, &symbol) in symbols.iter().enumerate().filter(|&(at, _)| squares[at] > NEGLIGIBLE) {
                 let (lane, cell) = (at % MAX_RUNGS, cells[at % MAX_RUNGS] + (at / MAX_RUNGS) as f64);

@@ -106,18 +106,32 @@ impl Leaf {
         self.masses.push(mass as f32);
     }
 
-    /// Adds the first `len` of a block of terms.
+    /// Adds those of up to [`SHORT`] terms whose mass passes a test, without a branch for each.
     #[inline(always)]
-    pub fn extend<const N: usize>(&mut self, symbols: &[u64; N], masses: &[f32; N], len: usize) {
-        push_block(&mut self.symbols, *symbols, len);
-        push_block(&mut self.masses, *masses, len);
+    pub fn extend_where(&mut self, symbols: &[u64], masses: &[f32], test: impl Fn(f32) -> bool) {
+        let start = self.symbols.len();
+        self.pad();
+        let (kept_symbols, kept_masses, mut len) =
+            (&mut self.symbols[start..][..SHORT], &mut self.masses[start..][..SHORT], 0);
+        for (&symbol, &mass) in symbols.iter().zip(masses) {
+            (kept_symbols[len % SHORT], kept_masses[len % SHORT]) = (symbol, mass);
+            len += usize::from(test(mass));
+        }
+        self.symbols.truncate(start + len);
+        self.masses.truncate(start + len);
+    }
+
+    #[inline(always)]
+    fn pad(&mut self) {
+        push_block(&mut self.symbols, [0; SHORT], SHORT);
+        push_block(&mut self.masses, [0.0; SHORT], SHORT);
     }
 
     /// Ends the adding of symbols.
     #[inline(always)]
     pub fn seal(&mut self) {
         self.facts.len = self.symbols.len() as u32;
-        self.extend(&[0; SHORT], &[0.0; SHORT], SHORT);
+        self.pad();
     }
 
     #[inline(always)]

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 import regex  # type: ignore[import-untyped, unused-ignore]
-
 import times
+
 from codebook import Hashes, Settings, Steps, Symbol, Tag, nth
 
 Weighted = list[tuple[int, float]]

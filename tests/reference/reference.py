@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-
-from codebook import Codebook, Step, Steps, Symbol, Tag, Vector, nth, path_hash, unit
 from leaves import Leaf, Reader, Term, fold, parse_number
 from rules import Location, nfc, parse_rule, winner
+
+from codebook import Codebook, Step, Steps, Symbol, Tag, Vector, nth, path_hash, unit
 
 CONTAINER_KINDS = ("set", "sequence", "vector", "map")
 

@@ -115,6 +115,7 @@ fn container_kinds() {
     assert!((similarity("--field .=map", r#"{"u1":"red"}"#, r#"{"u2":"red"}"#) - 0.5).abs() < 0.01);
     let vector = |json| ndarray::Array1::from(row("--field .=vector --normalize none", json));
     assert_close(&(vector("[1,-2,0.5]") * 2.0 + vector("[0,3,1e-3]")).to_vec(), &vector("[2,-1,1.001]").to_vec());
+    assert_close(&row("--field .=vector", "[1e-24,2e-24]"), &row("--field .=vector", "[1,2]"));
     assert!((length(&row("--field .=vector", "[1e300,-1e300,1e-300]")) - 1.0).abs() < 1e-6);
 }
 
