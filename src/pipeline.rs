@@ -28,9 +28,10 @@ pub fn thread_pool(threads: usize) -> Result<ThreadPool> {
 /// Gives the next job. If it has to wait, it gives up when the flag is set.
 pub(crate) type Jobs<'a, J> = Box<dyn FnMut(&AtomicBool) -> Option<Result<J>> + Send + 'a>;
 
-/// The chunks of `input` as jobs. A stream is read by a thread of its own, so that a run can end while a read waits.
-pub(crate) fn chunk_jobs(input: &Input, chunk_records: usize, hold: bool) -> Result<Jobs<'static, Chunk>> {
-    let mut chunks = input.chunks(chunk_records, hold);
+/// The chunks of `input` as jobs, for rows that go to a `stream` or not. A pipe is read by a thread of its own, so that
+/// a run can end while a read waits.
+pub(crate) fn chunk_jobs(input: &Input, chunk_records: usize, stream: bool) -> Result<Jobs<'static, Chunk>> {
+    let mut chunks = input.chunks(chunk_records, stream);
     if input.size().is_some() {
         return Ok(Box::new(move |_| chunks.next()));
     }

@@ -196,6 +196,18 @@ impl ReadArgs {
     }
 }
 
+/// For commands that encode records to compare them with stored vectors.
+#[derive(Args)]
+pub(super) struct LookupArgs {
+    /// Where the dictionary is now, if it has moved
+    #[arg(long, value_name = "FILE")]
+    pub word_vectors: Option<PathBuf>,
+    #[command(flatten)]
+    pub json: JsonArg,
+    #[command(flatten)]
+    pub read: ReadArgs,
+}
+
 #[derive(Args)]
 pub(super) struct InputArgs {
     /// JSON Lines or JSON files, plain, gzip or zstd [default: standard input]

@@ -9,7 +9,7 @@ use ndarray::ArrayView2;
 use serde::Serialize;
 use serde_json::value::RawValue;
 
-use super::args::{Global, JsonArg, ReadArgs};
+use super::args::{Global, JsonArg, LookupArgs};
 use super::progress::{Progress, bar};
 use super::report::{Report, count, say};
 use crate::Options;
@@ -51,13 +51,8 @@ pub(super) struct SearchArgs {
     /// Report only cosines of at least T
     #[arg(long, value_name = "T", value_parser = cosine, allow_negative_numbers = true)]
     threshold: Option<f32>,
-    /// Where the dictionary is now, if it has moved
-    #[arg(long, value_name = "FILE")]
-    word_vectors: Option<PathBuf>,
     #[command(flatten)]
-    json: JsonArg,
-    #[command(flatten)]
-    read: ReadArgs,
+    lookup: LookupArgs,
 }
 
 /// A stored row as reports show it.
@@ -113,7 +108,7 @@ pub(super) fn search(args: SearchArgs, global: &Global) -> anyhow::Result<()> {
     let (vectors, pool) = (Vectors::open(&args.vectors)?, thread_pool(global.threads)?);
     let options = SearchOptions { k: args.k as usize, threshold: args.threshold, ..SearchOptions::default() };
     let mut report =
-        Report::new(&args.json, &[">query", "query fields", ">rank", ">row", ">score", "fields", "vectors"]);
+        Report::new(&args.lookup.json, &[">query", "query fields", ">rank", ">row", ">score", "fields", "vectors"]);
     let from_file = args.queries.is_some();
     let mut answer = |first: usize, queries: ArrayView2<'_, f32>, query_labels: &[Label]| -> anyhow::Result<()> {
         let bar = bar(global.quiet || !from_file, Some(vectors.rows() as u64), ROWS_BAR);
@@ -145,7 +140,7 @@ pub(super) fn search(args: SearchArgs, global: &Global) -> anyhow::Result<()> {
         answer(0, ndarray::aview1(&vectors.row(row)?).insert_axis(ndarray::Axis(0)), &[])?;
         return Ok(report.finish(&[])?);
     }
-    let encoder = vectors.encoder(args.word_vectors)?;
+    let encoder = vectors.encoder(args.lookup.word_vectors)?;
     let input = match args.query {
         Some(query) => {
             encoder.encode(&query).context("--query")?;
@@ -155,7 +150,7 @@ pub(super) fn search(args: SearchArgs, global: &Global) -> anyhow::Result<()> {
                 ..Input::default()
             }
         }
-        None => args.read.input(args.queries.into_iter().collect(), &Options::default(), global)?,
+        None => args.lookup.read.input(args.queries.into_iter().collect(), &Options::default(), global)?,
     };
     let mut queries = Queries::new(&encoder, &input);
     while let Some(batch) = pool.install(|| queries.next_batch())? {

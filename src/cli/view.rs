@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use serde_json::Value;
 
-use super::args::{Global, JsonArg, ReadArgs, one_of};
+use super::args::{Global, LookupArgs, one_of};
 use super::progress::Progress;
 use super::report::{Report, count, say};
 use crate::analysis::decode::{self, Method};
@@ -33,24 +33,19 @@ pub(super) struct DecodeArgs {
     /// Pursuit finds far more; dot is the papers' clean-up memory
     #[arg(long, default_value = "pursuit", value_parser = one_of::<Method>(Method::NAMES))]
     method: Method,
-    /// Where the dictionary is now, if it has moved
-    #[arg(long, value_name = "FILE")]
-    word_vectors: Option<PathBuf>,
     #[command(flatten)]
-    json: JsonArg,
-    #[command(flatten)]
-    read: ReadArgs,
+    lookup: LookupArgs,
 }
 
 pub(super) fn decode(args: DecodeArgs, global: &Global) -> anyhow::Result<()> {
     let (vectors, pool) = (Vectors::open(&[args.vectors])?, thread_pool(global.threads)?);
-    let (encoder, row) = (vectors.encoder(args.word_vectors)?, vectors.row(args.row)?);
-    let input = args.read.input(args.vocabulary, &Options::default(), global)?;
+    let (encoder, row) = (vectors.encoder(args.lookup.word_vectors)?, vectors.row(args.row)?);
+    let input = args.lookup.read.input(args.vocabulary, &Options::default(), global)?;
     let decoded = pool.install(|| {
         vectors.verify()?;
         decode::decode(&encoder, &row, &input, args.method, args.path.as_ref())
     })?;
-    let mut report = Report::new(&args.json, &["path", "value", ">weight"]);
+    let mut report = Report::new(&args.lookup.json, &["path", "value", ">weight"]);
     for term in &decoded.terms {
         let value = || term.within.map_or(term.value.to_string(), |within| format!("{} ± {within}", term.value));
         report.row(term, || vec![term.path.clone(), value(), format!("{:.4}", term.weight)])?;

@@ -81,8 +81,8 @@ impl Input {
         self.sources.iter().map(Source::size).sum()
     }
 
-    /// Chunks of about `chunk_records` records. With `hold`, none comes out until every required path has matched.
-    pub(crate) fn chunks(&self, chunk_records: usize, hold: bool) -> impl Iterator<Item = Result<Chunk>> + use<> {
+    /// Chunks of about `chunk_records` records. For a `stream`, none comes out until every required path has matched.
+    pub(crate) fn chunks(&self, chunk_records: usize, stream: bool) -> impl Iterator<Item = Result<Chunk>> + use<> {
         self.bytes_read.store(0, Ordering::Relaxed);
         let (input, mut sources, mut open) = (self.clone(), self.sources.clone().into_iter(), None);
         let mut next = move || loop {
@@ -102,7 +102,7 @@ impl Input {
                 None => open = None,
             }
         };
-        Required::new(std::iter::from_fn(move || next().transpose()), &self.required, self.skip_invalid, hold)
+        Required::new(std::iter::from_fn(move || next().transpose()), &self.required, self.skip_invalid, stream)
     }
 
     fn open(&self, source: &Source, chunk_records: usize) -> Result<(Window, Framing)> {

@@ -3,13 +3,15 @@
 use std::collections::{BTreeSet, VecDeque};
 
 use super::record::Node;
-use super::{Chunk, MAX_RECORD_BYTES, Parser, Record, Value};
+use super::{Chunk, Parser, Record, Value};
 use crate::settings::Path;
 use crate::settings::path::{rooted, write_key};
 use crate::{Error, Result};
 
-/// On a stream, the records after which a path that has not matched is an error.
+/// Chunks are held back until every path has matched, for up to this many records and bytes.
 const PATIENCE: u64 = 10_000;
+const HELD_BYTES: usize = 16 << 20;
+const HELD_STREAM_BYTES: usize = 512 << 20;
 const MAX_KNOWN_PATHS: usize = 10_000;
 
 /// Passes chunks through, and ends with an error if a path has not matched.
@@ -17,8 +19,8 @@ pub(super) struct Required<I> {
     chunks: I,
     unmatched: Vec<(&'static str, Path)>,
     skip_invalid: bool,
-    /// Whether chunks wait until every path has matched, because their rows could not be taken back.
-    hold: bool,
+    /// Rows on a stream cannot be taken back, so there a path must match within the records that are held.
+    stream: bool,
     held: VecDeque<Chunk>,
     held_bytes: usize,
     records: u64,
@@ -27,10 +29,10 @@ pub(super) struct Required<I> {
 }
 
 impl<I: Iterator<Item = Result<Chunk>>> Required<I> {
-    pub fn new(chunks: I, paths: &[(&'static str, Path)], skip_invalid: bool, hold: bool) -> Self {
+    pub fn new(chunks: I, paths: &[(&'static str, Path)], skip_invalid: bool, stream: bool) -> Self {
         let unmatched = paths.iter().filter(|(_, path)| !path.is_optional()).cloned().collect();
         let (held, known, parser) = Default::default();
-        Self { chunks, unmatched, skip_invalid, hold, held, held_bytes: 0, records: 0, known, parser }
+        Self { chunks, unmatched, skip_invalid, stream, held, held_bytes: 0, records: 0, known, parser }
     }
 
     pub fn is_satisfied(&self) -> bool {
@@ -38,18 +40,22 @@ impl<I: Iterator<Item = Result<Chunk>>> Required<I> {
     }
 
     fn pull(&mut self) -> Result<Option<Chunk>> {
-        while !self.unmatched.is_empty() {
+        let mut waiting = false;
+        // Between calls, chunks are held only if the wait for them is over.
+        while !self.is_satisfied() && (self.held.is_empty() || waiting) {
+            waiting = true;
             let Some(chunk) = self.chunks.next().transpose()? else {
                 return if self.records == 0 { Ok(self.held.pop_front()) } else { Err(self.error(false)) };
             };
             self.check(&chunk)?;
-            if !self.hold {
-                return Ok(Some(chunk));
-            }
             self.held_bytes += chunk.len();
             self.held.push_back(chunk);
-            if !self.unmatched.is_empty() && (self.records >= PATIENCE || self.held_bytes > 2 * MAX_RECORD_BYTES) {
-                return Err(self.error(true));
+            if self.records >= PATIENCE || self.held_bytes > if self.stream { HELD_STREAM_BYTES } else { HELD_BYTES } {
+                return if self.stream && !self.is_satisfied() {
+                    Err(self.error(true))
+                } else {
+                    Ok(self.held.pop_front())
+                };
             }
         }
         self.held.pop_front().map(Ok).or_else(|| self.chunks.next()).transpose()
@@ -58,7 +64,7 @@ impl<I: Iterator<Item = Result<Chunk>>> Required<I> {
     fn check(&mut self, chunk: &Chunk) -> Result<()> {
         let mut found = Vec::new();
         let checked = chunk.each(&mut self.parser, self.skip_invalid, |record, _| {
-            if self.unmatched.is_empty() || (self.hold && self.records >= PATIENCE) {
+            if self.unmatched.is_empty() || (self.stream && self.records >= PATIENCE) {
                 return Err(Error::Interrupted);
             }
             self.records += 1;

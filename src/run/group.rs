@@ -127,7 +127,7 @@ fn partition(
     input.required.extend(group_by.iter().map(|path| ("--group-by", path.clone())));
     pipeline::run(
         pool,
-        chunk_jobs(&input, CHUNK_RECORDS, true)?,
+        chunk_jobs(&input, CHUNK_RECORDS, false)?,
         Parser::default,
         |parser, chunk, outlet| {
             let (keyed, mut found, mut seen): (&mut Keyed, _, _) =

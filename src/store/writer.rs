@@ -171,8 +171,8 @@ impl Writer {
             table.finish(encoder.space(), |bytes| self.output.write(bytes))?;
         }
         if let Some(meta) = &mut self.meta {
-            let rows_file =
-                self.rows_file.as_ref().map(|(file, path)| RowsFile { path: path.clone(), crc32: file.crc32() });
+            let rows_file = self.rows_file.as_ref().filter(|(file, _)| file.target.is_file());
+            let rows_file = rows_file.map(|(file, path)| RowsFile { path: path.clone(), crc32: file.crc32() });
             let (format, dtype, crc32) = (format.to_string(), dtype.to_string(), self.output.crc32());
             let written = Written { format, dtype, rows: self.count, crc32, rows_file };
             meta.write(encoder.model().to_json(encoder.space(), Some(written))?.as_bytes())?;

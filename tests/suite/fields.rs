@@ -145,6 +145,10 @@ fn a_stream_waits_10000_records_for_a_path_and_a_file_waits_to_the_end() {
     assert_eq!(folder.pipe("encode --dim 16 --exclude .rare", records(9999)).ok().text().lines().count(), 10_000);
     assert!(folder.pipe("encode --dim 16 --exclude .rare", records(10_000)).fails(1, "first 10000").stdout.is_empty());
     folder.pipe("encode --dim 16 --exclude .rare -o out.npy", records(20_000)).ok();
+    assert_eq!(folder.matrix("out.npy").len(), 20_001);
+    folder.pipe("encode --dim 16 --exclude .rarer -o out.npy", records(20_000)).fails(1, "matches no record");
+    // Groups come out only at the end, so a fallback may first be needed late.
+    folder.pipe("encode --dim 16 --group-by .a --group-by .rare --format jsonl", records(20_000)).ok();
 }
 
 #[test]
