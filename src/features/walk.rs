@@ -157,6 +157,7 @@ impl Walker {
     #[inline(never)]
     fn object(&mut self, record: &Record<'_>, node: Node, place: PlaceId, observer: &mut impl Observer) -> Result<()> {
         observer.container(&self.paths, self.places[place].site.field, *record, node);
+        check_children(record, node)?;
         let (mut visit, map) = (self.places.enter(place), self.places[place].rule.map);
         for child in record.children(node) {
             let member = match self.places.guess_member(&visit, record.key_bytes(child)) {
@@ -185,6 +186,7 @@ impl Walker {
         if self.places[place].rule.array == ArrayKind::Vector && self.vector(record, node, place)? {
             return Ok(());
         }
+        check_children(record, node)?;
         for (index, child) in record.children(node).enumerate() {
             let element = self.places.element(&self.plan, &mut self.paths, place, index)?;
             self.value(record, child, element, observer)?;
@@ -300,6 +302,12 @@ impl Walker {
         span.finish(self.plan.settings.repeats);
         self.measure.length(Terms { bag: span, paths: &self.paths, spellings: &self.reader.scratch.spellings })
     }
+}
+
+/// Refuses a container that is past the limit by itself, before any work is spent on it.
+#[inline(always)]
+fn check_children(record: &Record<'_>, node: Node) -> Result<()> {
+    if record.values() > super::MAX_PLACES { check_places(record.children(node).count()) } else { Ok(()) }
 }
 
 /// Adds a leaf under each of its place's paths.

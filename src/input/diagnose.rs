@@ -1,11 +1,13 @@
 //! Names the cause when text is not JSON, in the terms of whoever saved the file.
 
 use super::parse::Fault;
-use super::{MAX_DEPTH, MAX_RECORD_BYTES};
+use super::{MAX_DEPTH, MAX_RECORD_BYTES, MAX_VALUES};
 
 pub(super) const NOT_UTF8: &str =
     "the text is not valid UTF-8; if it is Latin-1 or Windows-1252, convert it with `iconv -f cp1252 -t utf-8`";
 pub(super) const CUT_OFF: &str = "the record is cut off: it ends before its closing quote or bracket";
+
+pub(super) const TOO_MANY_VALUES: &str = "too many values";
 
 pub(super) fn too_large() -> String {
     format!(
@@ -32,6 +34,8 @@ pub(super) fn fault(text: &str, error: &serde_json::Error) -> Fault {
     let message = message.rsplit_once(" at line ").map_or(&*message, |(message, _)| message);
     let cause = if message.starts_with("recursion limit") {
         format!("the record nests deeper than the limit of {MAX_DEPTH} levels")
+    } else if message == TOO_MANY_VALUES {
+        format!("the record has more than the limit of {MAX_VALUES} values; name the records in it with --records PATH")
     } else if message.starts_with("control character") && text[offset..].starts_with(['\n', '\r']) {
         format!("{CUT_OFF} (a line break inside a string must be written \\n)")
     } else {

@@ -33,6 +33,8 @@ use crate::{Error, Result};
 
 /// The largest record, in bytes.
 pub const MAX_RECORD_BYTES: usize = 256 << 20;
+/// The most values in a record, counting those that are not encoded.
+pub const MAX_VALUES: usize = 1 << 25;
 /// The deepest nesting in a record. It is serde_json's limit.
 pub const MAX_DEPTH: usize = 127;
 /// An array this long at the start of a `.json` file is taken to be the whole file.

@@ -2,11 +2,11 @@
 
 use std::fmt;
 
-use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde::de::{DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
 use super::record::{END, Kind, Record, Span, Tape, Token};
 use super::repair::Repair;
-use super::{MAX_RECORD_BYTES, diagnose};
+use super::{MAX_RECORD_BYTES, MAX_VALUES, diagnose};
 use crate::Result;
 use crate::input::position::Position;
 
@@ -126,8 +126,11 @@ struct Seed<'b, 't> {
 
 impl Seed<'_, '_> {
     #[inline(always)]
-    fn push<E>(&mut self, kind: Kind, bits: u64) -> Result<u32, E> {
+    fn push<E: Error>(&mut self, kind: Kind, bits: u64) -> Result<u32, E> {
         let tokens = &mut self.builder.tape.tokens;
+        if tokens.len() == MAX_VALUES {
+            return Err(E::custom(diagnose::TOO_MANY_VALUES));
+        }
         tokens.push(Token { kind, bits, key: self.key, sibling: self.sibling, parent: self.parent });
         Ok(tokens.len() as u32 - 1)
     }
@@ -154,32 +157,32 @@ impl<'de> Visitor<'de> for Seed<'_, '_> {
         f.write_str("a JSON value")
     }
 
-    fn visit_unit<E>(mut self) -> Result<u32, E> {
+    fn visit_unit<E: Error>(mut self) -> Result<u32, E> {
         self.push(Kind::Null, 0)
     }
 
-    fn visit_bool<E>(mut self, value: bool) -> Result<u32, E> {
+    fn visit_bool<E: Error>(mut self, value: bool) -> Result<u32, E> {
         self.push(Kind::Bool, value.into())
     }
 
-    fn visit_i64<E>(mut self, value: i64) -> Result<u32, E> {
+    fn visit_i64<E: Error>(mut self, value: i64) -> Result<u32, E> {
         self.push(Kind::Signed, value as u64)
     }
 
-    fn visit_u64<E>(mut self, value: u64) -> Result<u32, E> {
+    fn visit_u64<E: Error>(mut self, value: u64) -> Result<u32, E> {
         self.push(Kind::Unsigned, value)
     }
 
-    fn visit_f64<E>(mut self, value: f64) -> Result<u32, E> {
+    fn visit_f64<E: Error>(mut self, value: f64) -> Result<u32, E> {
         self.push(Kind::Float, value.to_bits())
     }
 
-    fn visit_borrowed_str<E: serde::de::Error>(mut self, text: &'de str) -> Result<u32, E> {
+    fn visit_borrowed_str<E: Error>(mut self, text: &'de str) -> Result<u32, E> {
         let span = self.builder.visit_borrowed_str(text)?;
         self.push(Kind::String, span.0)
     }
 
-    fn visit_str<E: serde::de::Error>(mut self, text: &str) -> Result<u32, E> {
+    fn visit_str<E: Error>(mut self, text: &str) -> Result<u32, E> {
         let span = self.builder.visit_str(text)?;
         self.push(Kind::String, span.0)
     }

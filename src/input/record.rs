@@ -162,6 +162,11 @@ impl<'a> Record<'a> {
         self.written
     }
 
+    /// The number of values, containers included.
+    pub fn values(&self) -> usize {
+        self.tape.tokens.len()
+    }
+
     #[inline(always)]
     fn token(&self, node: Node) -> &'a Token {
         &self.tape.tokens[node.0 as usize]

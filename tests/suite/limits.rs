@@ -29,6 +29,14 @@ fn record_size() {
 }
 
 #[test]
+fn values_in_a_record() {
+    let array = |len: usize| format!("{{\"a\":[{}0]}}", "0,".repeat(len));
+    let refusal = |len| encoder("").encode(array(len)).unwrap_err().to_string();
+    assert!(refusal(jsonvec::MAX_PLACES).contains("distinct keys and positions"));
+    assert!(refusal(jsonvec::input::MAX_VALUES).contains("limit of 33554432 values"));
+}
+
+#[test]
 fn long_arrays_wide_objects_and_long_strings() {
     let join = |part: fn(usize) -> String| (0..200_000).map(part).collect::<Vec<_>>().join(",");
     let array = format!("[{}]", join(|at| format!("{}.5", at % 1000)));
