@@ -18,7 +18,7 @@ use crate::{Encoder, Error, Item};
 #[command(after_help = "\
 Examples:
   jsonvec encode data.jsonl -o vecs.npy
-  jsonvec encode data.jsonl -o vecs.npy --keep .id --exclude .label --field .zip=category --weight .title=2
+  jsonvec encode data.jsonl -o vecs.npy --keep .id --exclude .label --field .zip=category
   jsonvec encode tomorrow.jsonl -o more.npy --model vecs.npy.meta.json
   jsonvec encode places.geojson --records '.features[]' -o places.npy
   jsonvec encode visits.jsonl --group-by .patient -o patients.npy

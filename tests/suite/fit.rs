@@ -119,6 +119,7 @@ fn inspect_describes_each_field() {
     assert_eq!((&field(".joined")["types"], &field(".joined")["encoded_as"]), (&json!(["string"]), &json!(["time"])));
     let with_tickets = CUSTOMERS.lines().filter(|line| line.contains("\"topic\"")).count() as f64;
     assert_eq!(field(".tickets[].topic")["present"], with_tickets / 300.0);
+    assert_eq!(field(".tickets")["present"], (300.0 - with_tickets) / 300.0);
     assert_eq!((&totals["records"], &totals["flags"]), (&json!(300), &json!("--keep .id")));
 }
 

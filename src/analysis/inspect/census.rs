@@ -17,9 +17,9 @@ pub(super) struct FieldCensus {
     /// The last key in the path, and the field that this one is a named member of.
     pub key: String,
     pub member_of: Option<u64>,
-    /// The records that have the field, and the last of them.
-    pub records: usize,
-    last_record: usize,
+    /// The records that have a leaf here, and those that have an array or object with something in it.
+    leaves: Presence,
+    containers: Presence,
     types: Counts,
     readings: Counts,
     example: serde_json::Value,
@@ -38,6 +38,18 @@ pub(super) struct FieldCensus {
     /// The lengths of the arrays here that hold only numbers, mostly fractional, and the number of other arrays.
     pub float_arrays: Vec<usize>,
     pub other_arrays: usize,
+}
+
+#[derive(Default)]
+struct Presence {
+    records: usize,
+    last_record: usize,
+}
+
+impl Presence {
+    fn note(&mut self, record: usize) {
+        self.records += usize::from(std::mem::replace(&mut self.last_record, record) != record);
+    }
 }
 
 #[derive(Default)]
@@ -72,7 +84,7 @@ pub(super) struct Census {
 impl Census {
     fn field(&mut self, paths: &Paths, field: PathId) -> &mut FieldCensus {
         let node = &paths[field];
-        let census = self.fields.entry(node.hash).or_insert_with(|| {
+        self.fields.entry(node.hash).or_insert_with(|| {
             let mut keys = paths.steps(field).into_iter().filter_map(|node| match &node.step {
                 Step::Key(key) => Some(key.to_string()),
                 _ => None,
@@ -84,9 +96,7 @@ impl Census {
                 member_of,
                 ..Default::default()
             }
-        });
-        census.records += usize::from(std::mem::replace(&mut census.last_record, self.records) != self.records);
-        census
+        })
     }
 
     /// The fields that hold values, largest share first.
@@ -100,7 +110,9 @@ impl Census {
             let below = format!("{}[]", field.path);
             let share = [&field.path, &below].map(|path| shares.remove(path).unwrap_or(0.0)).iter().sum();
             let (mut types, mut encoded_as) = (field.types.commonest_first(), field.readings.commonest_first());
+            let mut presence = &field.leaves;
             if types.is_empty() && share > 0.0 {
+                presence = &field.containers;
                 (types, encoded_as) = if field.objects > 0 {
                     (vec!["object"], vec!["map keys"])
                 } else {
@@ -108,7 +120,7 @@ impl Census {
                 };
             }
             if !types.is_empty() {
-                let (path, present) = (field.path.clone(), field.records as f64 / self.records as f64);
+                let (path, present) = (field.path.clone(), presence.records as f64 / self.records as f64);
                 reports.push(FieldReport { path, types, present, encoded_as, share, example: field.example.clone() });
             }
         }
@@ -128,7 +140,8 @@ impl Census {
 
 impl Observer for Census {
     fn container(&mut self, paths: &Paths, field: PathId, record: Record<'_>, node: Node) {
-        let (census, len) = (self.field(paths, field), record.children(node).count());
+        let (number, census, len) = (self.records, self.field(paths, field), record.children(node).count());
+        census.containers.note(number);
         if matches!(record.value(node), Value::Object { .. }) {
             census.objects += 1;
             census.members += len;
@@ -145,7 +158,8 @@ impl Observer for Census {
     }
 
     fn leaf(&mut self, paths: &Paths, site: Site, record: Record<'_>, node: Node, reading: Reading) {
-        let (census, value) = (self.field(paths, site.field), record.value(node));
+        let (number, census, value) = (self.records, self.field(paths, site.field), record.value(node));
+        census.leaves.note(number);
         let (name, hash) = match value {
             Value::String(text) => ("string", Some(xxh3_64(text.as_bytes()))),
             Value::Number(number) => ("number", Some(number.to_f64().to_bits())),
@@ -158,6 +172,10 @@ impl Observer for Census {
         census.readings.add(match reading {
             Reading::Literal | Reading::NumberSymbol => "symbol",
             Reading::Words | Reading::AmbiguousDate => "words",
+            // A string with no words in it is always read whole, which is no news about its field.
+            Reading::Category if matches!(value, Value::String(text) if !text.contains(char::is_alphanumeric)) => {
+                "words"
+            }
             Reading::Category => "category",
             Reading::OrderedText => "ordered-text",
             Reading::Ngrams => "ngrams",
