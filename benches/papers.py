@@ -134,11 +134,10 @@ def genomics(bench: Bench) -> None:
 
 def patients(bench: Bench) -> None:
     groups = ("--group-by", ".subject.reference", "--group-by", ".patient.reference", "--skip-invalid")
-    bench.run(
-        "encode", bench.speed_set("fhir"), *groups, "--only", "..display", "--exclude", ".subject", "-o", "patients.npy"
-    )
+    only = [f"--only=.{key}.text" for key in ("code", "medicationCodeableConcept", "vaccineCode")]
+    bench.run("encode", bench.speed_set("fhir"), *groups, *only, "--dim", 16384, "-o", "patients.npy")
     print(f"patients: {len(np.load(bench.scratch / 'patients.npy'))} rows")
-    print(bench.run("search", "patients.npy", "--query", '{"code":{"coding":[{"display":"sepsis"}]}}', "-k", 2), end="")
+    print(bench.run("search", "patients.npy", "--query", '{"code":{"text":"sepsis"}}', "-k", 3), end="")
 
 
 def glove(bench: Bench) -> None:
