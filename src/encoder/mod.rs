@@ -98,9 +98,11 @@ impl Encoder {
 
     pub(crate) fn from_saved(Saved { mut model, space, .. }: Saved, options: &Options) -> Result<Self> {
         let preset = model.settings.preset;
-        model.settings = options.apply(model.settings)?;
+        let settings = options.apply(model.settings.clone())?;
+        // Loading has checked the fingerprint, and taking it again means serialising every term.
+        let unchanged = std::mem::replace(&mut model.settings, settings) == model.settings;
         require!(
-            options.preset.is_none_or(|chosen| chosen == preset) && model.space()? == space,
+            options.preset.is_none_or(|chosen| chosen == preset) && (unchanged || model.space()? == space),
             "--model fixes every setting, and these flags would change its space ({space}); only --keep may be added"
         );
         model.keep.extend(options.keep.iter().cloned());

@@ -123,11 +123,7 @@ impl Saved {
             return Err(damaged(&"its contents do not match its `space` fingerprint"));
         }
         model.settings.validate().map_err(|error| damaged(&error))?;
-        if model
-            .fitted
-            .as_ref()
-            .is_some_and(|fitted| fitted.terms.own_coordinates > super::weights::own_coordinates(&model.settings))
-        {
+        if model.own_coordinates() > super::weights::own_coordinates(&model.settings) {
             return Err(damaged(&"a term's coordinate is outside the dimension"));
         }
         Ok(Self { model, space: file.space, output: file.output })
