@@ -191,7 +191,7 @@ impl Encoder {
 
     /// The rows that are worth making together: enough for a matrix product, or else few enough to stay in cache.
     pub(crate) fn batch_rows(&self) -> usize {
-        let bytes = if self.settings().binding == Binding::Dense { 4 << 20 } else { 512 << 10 };
+        let bytes = if self.settings().binding == Binding::Dense { 4 << 20 } else { 256 << 10 };
         (bytes / (4 * self.dim())).clamp(16, 1024)
     }
 

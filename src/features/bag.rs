@@ -125,9 +125,9 @@ impl Bag {
             add(&mut self.totals, &self.symbols[run.range()], &self.weights[run.range()], 1.0);
             self.totalled.extend(run.start..run.end);
         }
-        let (known, start) = (self.totals.len(), self.symbols.len());
+        let (known, start) = (self.totals.keys().len(), self.symbols.len());
         add(&mut self.totals, symbols, masses, factor);
-        self.symbols.extend(self.totals.since(known).map(|(key, _)| key ^ path_hash));
+        self.symbols.extend(self.totals.keys()[known..].iter().map(|key| key ^ path_hash));
         let end = self.symbols.len();
         self.totalled.extend(start as u32..end as u32);
         self.weights.resize(end, 0.0);
@@ -149,7 +149,7 @@ impl Bag {
     /// Turns masses into weights.
     #[inline(always)]
     pub fn finish(&mut self, repeats: Repeats) {
-        for (&term, (_, total)) in self.totalled.iter().zip(self.totals.since(0)) {
+        for (&term, total) in self.totalled.iter().zip(self.totals.values()) {
             self.weights[term as usize] = total.to_f32();
         }
         let roots = |masses: &mut [f32]| masses.iter_mut().for_each(|mass| *mass = mass.sqrt());
@@ -179,14 +179,19 @@ fn too_many_terms() -> Error {
 
 /// A mass with 64 bits on each side of the point. Integer sums do not depend on their order.
 #[derive(Clone, Copy, Default)]
-#[repr(Rust, packed(8))]
 struct Fixed(u128);
 
 impl Fixed {
     #[inline(always)]
     fn new(mass: f32) -> Self {
         let bits = mass.to_bits();
-        Self(u128::from(bits << 8 | 1 << 31) << 96 >> (190 - (bits >> 23) as i32).clamp(0, 127))
+        let (digits, shift) = (u128::from(bits & 0x7f_ffff | 1 << 23), (bits >> 23) as i32 - 86);
+        if (0..64).contains(&shift) { Self(digits << shift) } else { Self::extreme(digits, shift) }
+    }
+
+    #[cold]
+    fn extreme(digits: u128, shift: i32) -> Self {
+        Self(digits << 104 >> (104 - shift).clamp(0, 127))
     }
 
     #[inline(always)]

@@ -1,6 +1,6 @@
 //! The symbols of numbers and times: grid points on a ladder of widths, so that near values share terms.
 
-use fearless_simd::dispatch;
+use fearless_simd::{Simd, dispatch};
 
 use super::leaf::{Glossary, Leaf, Meaning, Reading};
 use super::plan::Plan;
@@ -28,8 +28,9 @@ impl Ladder {
     /// Adds the grid points on both sides of each lane's `x`, interpolated linearly and at the rung's length.
     /// `meaning` is given a lane, and the places of a grid point and of the next.
     #[inline(always)]
-    fn add(
+    fn add<S: Simd>(
         &self,
+        simd: S,
         side: usize,
         x: Lanes<f64>,
         scale: f64,
@@ -50,9 +51,11 @@ impl Ladder {
             (symbols[1][lane], squares[1][lane]) =
                 (nth(self.bases[side][lane], cell.wrapping_add(1)), (high * unit) as f32);
         }
-        let (symbols, squares): (&[u64], &[f32]) = (symbols.as_flattened(), squares.as_flattened());
-        out.leaf.extend_where(symbols, squares, |square| square > NEGLIGIBLE);
+        for (symbols, squares) in symbols.iter().zip(&squares) {
+            out.leaf.extend_above(simd, symbols, squares, NEGLIGIBLE);
+        }
         if out.glossary.is_on() {
+            let (symbols, squares): (&[u64], &[f32]) = (symbols.as_flattened(), squares.as_flattened());
             for (at, &symbol) in symbols.iter().enumerate().filter(|&(at, _)| squares[at] > NEGLIGIBLE) {
                 let (lane, cell) = (at % MAX_RUNGS, cells[at % MAX_RUNGS] + (at / MAX_RUNGS) as f64);
                 let [here, next] = [cell, cell + 1.0].map(|cell| cell / self.per_unit[lane]);
@@ -179,7 +182,7 @@ pub(super) fn number(
 ) {
     let (ladders, x) = (&plan.ladders, number.to_f64());
     let scale = if knots.is_empty() { 1.0 } else { ladders.ranked };
-    dispatch!(plan.level, _ => {
+    dispatch!(plan.level, simd => {
         let mut out = Output { leaf, glossary };
         // 4 + log(1/16 + |x|) is log(1 + 16|x|), and does not overflow.
         let u = (4.0 + log(0.0625 + x.abs())).copysign(x);
@@ -189,7 +192,7 @@ pub(super) fn number(
             false => if x == 0.0 { 0.0 } else { exp(at).copysign(x) },
         };
         let points = std::array::from_fn(|lane| if lane < ladders.coarse { u } else { v });
-        ladders.numbers.add(side, points, scale, &mut out, |lane, here, next| {
+        ladders.numbers.add(simd, side, points, scale, &mut out, |lane, here, next| {
             let [before, here, next] = [2.0 * here - next, here, next].map(|at| value(lane, at));
             Meaning::Level { value: here, span: (next - here).abs().max((before - here).abs()), time: false }
         });
@@ -199,7 +202,7 @@ pub(super) fn number(
         }
         if !knots.is_empty() {
             let (rank, fade) = (rank(knots, x), fade(knots, x));
-            ladders.ranks.add(0, [rank; _], fade * fade, &mut out, |_, here, _| Meaning::Other(format!("quantile {here}")));
+            ladders.ranks.add(simd, 0, [rank; _], fade * fade, &mut out, |_, here, _| Meaning::Other(format!("quantile {here}")));
         }
         out.finish(plan, Reading::Number(x));
     });
@@ -234,10 +237,10 @@ fn rank(knots: &[f64], x: f64) -> f64 {
 /// An instant, in seconds and nanoseconds since 1970.
 pub(super) fn time(plan: &Plan, (seconds, nanos): (i64, u32), leaf: &mut Leaf, glossary: &mut Glossary) {
     const WEEKDAYS: [&str; 7] = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
-    dispatch!(plan.level, _ => {
+    dispatch!(plan.level, simd => {
         let mut out = Output { leaf, glossary };
         let level = |_, value: f64, next: f64| Meaning::Level { value: value.round(), span: next - value, time: true };
-        plan.ladders.times.add(0, [seconds as f64; _], 1.0, &mut out, level);
+        plan.ladders.times.add(simd, 0, [seconds as f64; _], 1.0, &mut out, level);
         let [hours, weekdays, instants] = plan.ladders.clock;
         let hour = seconds.rem_euclid(86_400) / 3600;
         out.add(nth(hours.0, hour as u64), hours.1, || Meaning::Other(format!("hour {hour} UTC")));

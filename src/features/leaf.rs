@@ -2,6 +2,8 @@
 
 use std::mem::MaybeUninit;
 
+use fearless_simd::prelude::*;
+use fearless_simd::{f32x8, mask64x8, u64x8};
 use hashbrown::HashMap;
 
 use super::bag::MAX_TERMS;
@@ -106,32 +108,23 @@ impl Leaf {
         self.masses.push(mass as f32);
     }
 
-    /// Adds those of up to [`SHORT`] terms whose mass passes a test, without a branch for each.
+    /// Adds those of eight terms whose mass is above `least`, without a branch for each.
     #[inline(always)]
-    pub fn extend_where(&mut self, symbols: &[u64], masses: &[f32], test: impl Fn(f32) -> bool) {
-        let start = self.symbols.len();
-        self.pad();
-        let (kept_symbols, kept_masses, mut len) =
-            (&mut self.symbols[start..][..SHORT], &mut self.masses[start..][..SHORT], 0);
-        for (&symbol, &mass) in symbols.iter().zip(masses) {
-            (kept_symbols[len % SHORT], kept_masses[len % SHORT]) = (symbol, mass);
-            len += usize::from(test(mass));
-        }
-        self.symbols.truncate(start + len);
-        self.masses.truncate(start + len);
-    }
-
-    #[inline(always)]
-    fn pad(&mut self) {
-        push_block(&mut self.symbols, [0; SHORT], SHORT);
-        push_block(&mut self.masses, [0.0; SHORT], SHORT);
+    pub fn extend_above<S: Simd>(&mut self, simd: S, symbols: &[u64; 8], masses: &[f32; 8], least: f32) {
+        let masses = f32x8::from_slice(simd, masses);
+        let kept = masses.simd_gt(least);
+        let (bits, symbols) = (kept.to_bitmask(), u64x8::from_slice(simd, symbols));
+        let symbols = symbols.compress(mask64x8::from_bitmask(simd, bits));
+        push_block(&mut self.symbols, <[u64; 8]>::from(symbols), bits.count_ones() as usize);
+        push_block(&mut self.masses, <[f32; 8]>::from(masses.compress(kept)), bits.count_ones() as usize);
     }
 
     /// Ends the adding of symbols.
     #[inline(always)]
     pub fn seal(&mut self) {
         self.facts.len = self.symbols.len() as u32;
-        self.pad();
+        push_block(&mut self.symbols, [0; SHORT], SHORT);
+        push_block(&mut self.masses, [0.0; SHORT], SHORT);
     }
 
     #[inline(always)]
@@ -154,15 +147,15 @@ impl Tally {
     /// Past the limit on terms, which the walk reports, nothing more is stored.
     #[inline(always)]
     pub fn add(&mut self, symbols: &[u64]) {
-        if self.0.len() <= MAX_TERMS {
+        if self.0.keys().len() <= MAX_TERMS {
             self.0.add(symbols.iter().map(|&symbol| (symbol, 1)));
         }
     }
 
     /// Moves the counts into `leaf`, each times `mass`.
     pub fn drain(&mut self, leaf: &mut Leaf, mass: f64) {
-        leaf.symbols.extend(self.0.since(0).map(|(symbol, _)| symbol));
-        leaf.masses.extend(self.0.since(0).map(|(_, count)| (f64::from(count) * mass) as f32));
+        leaf.symbols.extend_from_slice(self.0.keys());
+        leaf.masses.extend(self.0.values().iter().map(|&count| (f64::from(count) * mass) as f32));
         self.0.clear();
     }
 }

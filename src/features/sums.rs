@@ -1,40 +1,56 @@
-//! A table that adds up values by hash, and remembers the order in which hashes first came.
+//! A table that adds up values by hash, and keeps them in the order in which their hashes first came.
 
 use std::hint::select_unpredictable;
 use std::ops::AddAssign;
 
-const MIN_SLOTS: usize = 1 << 10;
+const MIN_SLOTS: usize = 1 << 12;
 
-/// Open addressing with linear probing. Keys must already be well mixed, and key 0 marks an empty slot.
+/// Open addressing with linear probing. Keys must already be well mixed.
 #[derive(Default)]
 pub(super) struct Sums<V> {
-    slots: Vec<(u64, V)>,
-    /// The first `len` are the slots in use.
-    order: Vec<u32>,
+    /// Each holds `base` plus an index into the lists. A slot with any other value is empty, so clearing only moves `base`.
+    slots: Vec<u32>,
+    base: u32,
+    /// The first `len` are in use, and the values after them are zero.
+    keys: Vec<u64>,
+    values: Vec<V>,
     len: usize,
 }
 
 impl<V: Copy + Default + AddAssign> Sums<V> {
-    pub fn len(&self) -> usize {
-        self.len
+    #[inline(always)]
+    pub fn keys(&self) -> &[u64] {
+        &self.keys[..self.len]
+    }
+
+    #[inline(always)]
+    pub fn values(&self) -> &[V] {
+        &self.values[..self.len]
     }
 
     /// Whether a key is new cannot be predicted, so only a collision takes a branch.
     #[inline(always)]
     pub fn add(&mut self, items: impl ExactSizeIterator<Item = (u64, V)>) {
-        if self.len + items.len() >= self.order.len() {
+        if self.len + items.len() >= self.keys.len() {
             self.grow(self.len + items.len());
         }
-        let (slots, order, mut len) = (&mut self.slots[..], &mut self.order[..], self.len);
-        let Some(mask) = slots.len().checked_sub(1) else { return };
+        let (slots, keys, base, mut len) = (&mut self.slots[..], &mut self.keys[..], self.base, self.len);
+        let (values, Some(mask)) = (&mut self.values[..keys.len()], slots.len().checked_sub(1)) else { return };
         for (key, value) in items {
+            // An empty slot leads to the end of the list, where the key is already waiting.
+            keys[len] = key;
             let mut at = key as usize & mask;
-            while select_unpredictable(slots[at].0 == 0, key, slots[at].0) != key {
+            let index = loop {
+                let index = slots[at].wrapping_sub(base) as usize;
+                let index = select_unpredictable(index < len, index, len);
+                if keys[index] == key {
+                    break index;
+                }
                 at = (at + 1) & mask;
-            }
-            order[len] = at as u32;
-            len += usize::from(std::mem::replace(&mut slots[at].0, key) == 0);
-            slots[at].1 += value;
+            };
+            slots[at] = base + index as u32;
+            values[index] += value;
+            len += usize::from(index == len);
         }
         self.len = len;
     }
@@ -42,33 +58,21 @@ impl<V: Copy + Default + AddAssign> Sums<V> {
     #[cold]
     fn grow(&mut self, wanted: usize) {
         // Small tables are kept emptier, because they stay in cache and a collision is what costs.
-        let spread = if wanted < 1 << 8 {
-            8
-        } else if wanted < 1 << 12 {
-            4
-        } else {
-            2
-        };
-        let size = (spread * (wanted + 1)).next_power_of_two().max(MIN_SLOTS);
-        let new = Self { slots: vec![Default::default(); size], order: vec![0; size / spread], len: 0 };
+        let (room, spread) = ((wanted + 1).next_power_of_two(), if wanted < 1 << 12 { 16 } else { 2 });
+        let slots = vec![0; (spread * room).max(MIN_SLOTS)];
+        let new = Self { slots, base: 1, keys: vec![0; room], values: vec![V::default(); room], len: 0 };
         let old = std::mem::replace(self, new);
-        self.add(old.since(0));
-    }
-
-    /// The keys that came after the first `count`, with their sums.
-    #[inline(always)]
-    pub fn since(&self, count: usize) -> impl ExactSizeIterator<Item = (u64, V)> {
-        self.order[count..self.len].iter().map(|&at| self.slots[at as usize])
+        self.add(old.keys().iter().copied().zip(old.values().iter().copied()));
     }
 
     #[inline(always)]
     pub fn clear(&mut self) {
+        self.values[..self.len].fill(V::default());
+        self.base += self.len as u32;
         // A table that one large record grew would slow every small record after it.
-        if self.len > 0 && self.slots.len() > (256 * self.len).max(16 * MIN_SLOTS) {
+        if self.base >= 1 << 31 || (self.len > 0 && self.slots.len() > (1024 * self.len).max(16 * MIN_SLOTS)) {
             *self = Self::default();
         }
-        for &at in &self.order[..std::mem::take(&mut self.len)] {
-            self.slots[at as usize] = Default::default();
-        }
+        self.len = 0;
     }
 }

@@ -111,19 +111,19 @@ impl Scratch {
     }
 }
 
-/// XXH3 has one path for up to 3 bytes and another for up to 8. Taking the short words first makes its branch
-/// predictable, and counts do not depend on their order.
+/// XXH3 has one path for up to 3 bytes, one for up to 8 and others beyond. Taking the words class by class makes its
+/// branches predictable, and counts do not depend on their order.
 #[inline(never)]
 fn count_words(plan: &Plan, text: &str, words: &[Word], tally: &mut Tally) {
-    let (mut sorted, mut symbols) = ([[0; 2]; BATCH], [0; BATCH]);
-    let (mut short, mut long) = (0, words.len());
-    for &[start, end] in words {
-        let is_short = usize::from(end - start <= 3);
-        (sorted[short % BATCH], sorted[(long - 1) % BATCH]) = ([start, end], [start, end]);
-        (short, long) = (short + is_short, long + is_short - 1);
-    }
-    for (symbol, &[start, end]) in symbols.iter_mut().zip(&sorted[..words.len()]) {
-        *symbol = plan.names.hash(Tag::Word, &text.as_bytes()[start as usize..end as usize]);
+    let longer_than = |bytes| words.iter().rev().fold(0, |set, [start, end]| set << 1 | u64::from(end - start > bytes));
+    let (all, over_3, over_8) = (u64::MAX >> (BATCH - words.len()), longer_than(3), longer_than(8));
+    let (mut symbols, mut count) = ([0; BATCH], 0);
+    for mut class in [all ^ over_3, over_3 ^ over_8, over_8] {
+        while class != 0 {
+            let [start, end] = words[class.trailing_zeros() as usize];
+            symbols[count % BATCH] = plan.names.hash(Tag::Word, &text.as_bytes()[start as usize..end as usize]);
+            (class, count) = (class & (class - 1), count + 1);
+        }
     }
     tally.add(&symbols[..words.len()]);
 }
