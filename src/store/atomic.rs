@@ -133,6 +133,7 @@ impl Pending {
             let head;
             (head, bytes) = bytes.split_at(BLOCK - self.block.len());
             self.block.extend_from_slice(head);
+            reserve_block(file, self.blocks);
             file.write_all(&self.block)?;
             self.block.clear();
             self.blocks += 1;
@@ -158,6 +159,15 @@ impl Pending {
         Ok(())
     }
 }
+
+/// Allocating a block at once spares the file system an account of each page. Only a hint: the write reports any fault.
+#[cfg(target_os = "linux")]
+fn reserve_block(file: &File, number: u64) {
+    let _ = rustix::fs::fallocate(file, rustix::fs::FallocateFlags::KEEP_SIZE, number * BLOCK as u64, BLOCK as u64);
+}
+
+#[cfg(not(target_os = "linux"))]
+fn reserve_block(_: &File, _: u64) {}
 
 fn create_temporary(path: &Path) -> io::Result<(Handle, Option<Pending>)> {
     let destination = resolve(path)?;
