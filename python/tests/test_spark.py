@@ -3,6 +3,7 @@
 import datetime as dt
 import decimal
 import json
+import math
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +37,18 @@ def test_structs_encode_as_their_json(spark: Any) -> None:
         vectors(encode(frame, frame.r, encoder, null_fields=True))[0]
         == encoder.encode({**record, "note": None}).tolist()
     )
+
+
+@pytest.mark.parametrize("missing", [math.nan, math.inf, -math.inf])
+def test_floats_that_json_lacks_are_null(spark: Any, missing: float) -> None:
+    def record(x: float | None) -> Record:
+        return {"x": x, "X": 0.1, "a.b": "NaN", "list": [{"y": x}, None, {"y": 2.5}], "map": {"k": [x, -1.5]}}
+
+    kind = "struct<x double, X float, `a.b` string, list array<struct<y float>>, map map<string, array<double>>>"
+    frame, encoder = spark.createDataFrame([(record(missing),), (None,)], f"r {kind}"), Encoder(dim=64)
+    assert vectors(encode(frame, "r", encoder, null_fields=True)) == [encoder.encode(record(None)).tolist(), None]
+    absent = spark.createDataFrame([(record(None),), (None,)], f"r {kind}")
+    assert vectors(encode(frame, "r", encoder)) == vectors(encode(absent, "r", encoder))
 
 
 def test_a_bad_record_fails_or_gives_null(spark: Any) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from typing import Any, Literal
 
@@ -91,8 +92,40 @@ def _json(frame: DataFrame, column: str | Column, null_fields: bool) -> Column:
     if isinstance(kind, types.StringType | types.BinaryType):
         return column
     if isinstance(kind, types.StructType | types.MapType | types.ArrayType) or kind.typeName() == "variant":
-        return functions.to_json(column, {"ignoreNullFields": str(not null_fields).lower(), **_TIME_FORMATS})
+        options = {"ignoreNullFields": str(not null_fields).lower(), **_TIME_FORMATS}
+        return functions.to_json(_finite(column, kind), options)
     raise TypeError(f"the column must hold JSON text, structs, maps or arrays, not {kind.simpleString()}")
+
+
+def _holds_floats(kind: types.DataType) -> bool:
+    if isinstance(kind, types.StructType):
+        return any(_holds_floats(field.dataType) for field in kind)
+    if isinstance(kind, types.ArrayType):
+        return _holds_floats(kind.elementType)
+    if isinstance(kind, types.MapType):
+        return _holds_floats(kind.valueType)
+    return isinstance(kind, types.FloatType | types.DoubleType)
+
+
+def _finite(column: Column, kind: types.DataType) -> Column:
+    """The column with null for each NaN and infinity, which `to_json` would write as strings."""
+    if not _holds_floats(kind):
+        return column
+    if isinstance(kind, types.ArrayType):
+        return functions.transform(column, lambda element: _finite(element, kind.elementType))
+    if isinstance(kind, types.MapType):
+        return functions.transform_values(column, lambda _, value: _finite(value, kind.valueType))
+    if isinstance(kind, types.StructType):
+        # Fields are taken by position, since names may differ only in case. `transform` casts once for them all.
+        numbered = types.StructType([types.StructField(f"c{at}", field.dataType) for at, field in enumerate(kind)])
+
+        def rebuild(row: Column) -> Column:
+            fields = (_finite(row[f"c{at}"], field.dataType).alias(field.name) for at, field in enumerate(kind))
+            return functions.when(row.isNotNull(), functions.struct(*fields))
+
+        return functions.transform(functions.array(column.cast(numbered)), rebuild)[0]
+    # Spark orders NaN above infinity.
+    return functions.when(functions.abs(column) < math.inf, column)
 
 
 def _present(frame: DataFrame, text: Column) -> DataFrame:
