@@ -1,6 +1,7 @@
 """Times the commands other than `encode`, beside their peers."""
 
 import json
+import random
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -101,26 +102,36 @@ def words(value: Any, path: str = "") -> Iterator[tuple[str, str]]:
 
 
 def decode(bench: Bench) -> None:
-    def measure(name: str, flags: str) -> tuple[object, ...]:
-        lines = bench.speed_set(name).read_bytes().splitlines()
-        lines = lines[:: len(lines) // 5000][:5000]
-        source = bench.write("vocabulary.jsonl", b"\n".join(lines))
-        bench.run("fit", source, "-o", "model.json")
-        bench.run("encode", source, "-o", "rows.npy", *flags.split())
-        right, total, rows, slowest = 0, 0, 0, 0.0
-        for row in range(0, len(lines), 41):
-            report = bench.run("inspect", bench.write("one.jsonl", lines[row]), *flags.split()).splitlines()[-1]
-            if json.loads(report)["terms_median"] > 100 or rows == 15:
+    def recall(lines: list[bytes], flags: str, known: set[tuple[str, str]]) -> tuple[str, int, float]:
+        """The share of the known words found in 15 small rows, the known words found wrongly, and the slowest time."""
+        bench.run("encode", bench.write("rows.jsonl", b"\n".join(lines)), "-o", "rows.npy", *flags.split())
+        right, total, wrong, times = 0, 0, 0, list[float]()
+        for row, line in enumerate(lines):
+            report = bench.run("inspect", bench.write("one.jsonl", line), *flags.split()).splitlines()[-1]
+            if json.loads(report)["terms_median"] > 100:
                 continue
-            command: list[str] = ["decode", "rows.npy", "--row", str(row), "--vocabulary", str(source)]
+            command: list[str] = ["decode", "rows.npy", "--row", str(row), "--vocabulary", "vocabulary.jsonl"]
             terms = map(json.loads, bench.run(*command).splitlines())
             found = {(re.sub(r"\[\d+]", "[]", term["path"]), str(term["value"])) for term in terms}
-            truth = set(words(json.loads(lines[row])))
-            right, total, rows = right + len(truth & found), total + len(truth), rows + 1
-            slowest = max(slowest, bench.time(*command, repeats=1))
-        return name, f"`{flags}`" if flags else "default", rows, f"{100 * right / total:.1f}%", f"{slowest:.2f}"
+            truth = set(words(json.loads(line))) & known
+            right, total = right + len(truth & found), total + len(truth)
+            wrong += sum(word.encode() not in line.lower() for _, word in found & known)
+            times.append(bench.time(*command, repeats=1))
+            if len(times) == 15:
+                break
+        return f"{100 * right / total:.1f}%", wrong, max(times)
+
+    def measure(name: str, flags: str) -> tuple[object, ...]:
+        lines = bench.speed_set(name).read_bytes().splitlines()
+        random.Random(0).shuffle(lines)
+        inside, outside = lines[:5000], lines[5000:6000]
+        bench.run("fit", bench.write("vocabulary.jsonl", b"\n".join(inside)), "-o", "model.json")
+        known = {word for line in inside for word in words(json.loads(line))}
+        own, other = recall(inside, flags, known), recall(outside, flags, known)
+        settings = f"`{flags}`" if flags else "default"
+        return name, settings, own[0], other[0], own[1] + other[1], f"{max(own[2], other[2]):.2f}"
 
     cases = [(name, flags) for name in ("adult", "movies", "fhir") for flags in ("", "--model model.json")]
     cases.append(("movies", "--preset mbat"))
-    header = ["set", "settings", "rows", "words found", "slowest, s"]
+    header = ["set", "settings", "rows from the vocabulary", "other rows", "false words", "slowest, s"]
     table("Decode: rows of up to 100 terms, 5,000 records of vocabulary", header, (measure(*case) for case in cases))

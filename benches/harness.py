@@ -36,15 +36,19 @@ class Bench:
     scratch: Path
 
     def run(self, *arguments: Argument) -> str:
-        command = [str(self.binary), *map(str, arguments), "--quiet"]
-        return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, cwd=self.scratch).stdout
+        return self._call(arguments, subprocess.PIPE)
 
     def time(self, *arguments: Argument, repeats: int = 3) -> float:
         """The whole process, with its standard output discarded."""
+        return seconds(lambda: self._call(arguments, subprocess.DEVNULL), repeats)
+
+    def _call(self, arguments: tuple[Argument, ...], stdout: int) -> str:
+        """Warnings are not shown, and an error ends the benchmark."""
         command = [str(self.binary), *map(str, arguments), "--quiet"]
-        return seconds(
-            lambda: subprocess.run(command, check=True, stdout=subprocess.DEVNULL, cwd=self.scratch), repeats
-        )
+        done = subprocess.run(command, check=False, stdout=stdout, stderr=subprocess.PIPE, text=True, cwd=self.scratch)
+        if done.returncode:
+            raise SystemExit(done.stderr)
+        return done.stdout
 
     def encode(self, source: Path, *flags: Argument, repeats: int = 3) -> float:
         return self.time("encode", source, "--format", "raw", *flags, repeats=repeats)

@@ -53,10 +53,14 @@ pub(super) fn decode(args: DecodeArgs, global: &Global) -> anyhow::Result<()> {
     report.finish(&[])?;
     Progress::new(&input, true, false).finish(&decoded.vocabulary, "");
     if !decoded.exact {
+        let share = if decoded.unexplained < 0.001 {
+            "under 0.1".into()
+        } else {
+            format!("{:.1}", 100.0 * decoded.unexplained)
+        };
         say(&format!(
-            "warning: {:.1}% of the vector is unexplained: the vocabulary lacks some of its terms, or it holds too many \
+            "warning: {share}% of the vector is unexplained: the vocabulary lacks some of its terms, or it holds too many \
              for {} to separate. What is listed stands out from chance, and is likely but not certain",
-            100.0 * decoded.unexplained,
             args.method
         ));
     } else if !global.quiet {

@@ -128,8 +128,21 @@ impl Dense {
         }
     }
 
-    pub fn unbind(&self, codebook: &Codebook, node: &PathNode, vectors: &mut Array2<f32>) -> Result<()> {
-        let (name, repeats) = self.power(node);
+    pub fn unbind(
+        &self,
+        codebook: &Codebook,
+        node: &PathNode,
+        vectors: &mut Array2<f32>,
+        sibling: Option<(&PathNode, &Array2<f32>)>,
+    ) -> Result<()> {
+        let (name, mut repeats) = self.power(node);
+        if let Some(((other, done), unbound)) = sibling.map(|(node, unbound)| (self.power(node), unbound))
+            && other == name
+            && done <= repeats
+        {
+            vectors.assign(unbound);
+            repeats -= done;
+        }
         let matrix = codebook.matrices.reserve(name)?;
         let matrix = matrix.transposed();
         for _ in 0..repeats {

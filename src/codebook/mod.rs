@@ -106,11 +106,21 @@ impl Binder {
     }
 
     /// Multiplies each row of `vectors` by the transpose of the matrix of the last step of `path`, which undoes it.
-    pub fn unbind(&mut self, paths: &Paths, path: PathId, vectors: &mut Array2<f32>) -> Result<()> {
+    /// The result of that for a `sibling` keeps a long array linear, where positions are powers of one matrix.
+    pub fn unbind(
+        &mut self,
+        paths: &Paths,
+        path: PathId,
+        vectors: &mut Array2<f32>,
+        sibling: Option<&(PathId, Array2<f32>)>,
+    ) -> Result<()> {
         let moves = match &mut self.engine {
             Engine::Permutation(engine) => dispatch!(self.codebook.level, simd => engine.moves(simd, paths, path)),
             Engine::Diagonal(engine) => engine.moves(&paths[path]),
-            Engine::Dense(engine) => return engine.unbind(&self.codebook, &paths[path], vectors),
+            Engine::Dense(engine) => {
+                let sibling = sibling.map(|(path, unbound)| (&paths[*path], unbound));
+                return engine.unbind(&self.codebook, &paths[path], vectors, sibling);
+            }
         };
         for mut vector in vectors.outer_iter_mut() {
             // Adding zero turns -0 into 0.

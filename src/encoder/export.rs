@@ -51,7 +51,7 @@ impl Encoder {
         // Unbinding coordinate i gives row i of the matrix.
         let mut matrix = Array2::eye(dim);
         let mut binder = self.plain_binder();
-        binder.unbind(&paths, path, &mut matrix)?;
+        binder.unbind(&paths, path, &mut matrix, None)?;
         Ok(matrix.into_dyn())
     }
 

@@ -145,6 +145,18 @@ fn decode_reads_a_row_back_with_every_binding_and_a_model() {
 }
 
 #[test]
+fn decode_tells_the_positions_of_nested_arrays_apart_with_dense_binding() {
+    let folder = Folder::new();
+    folder.write("in.jsonl", r#"{"a":["p",{"b":["q","r"]},"s",{"b":["t"]},"u"],"c":["v","w"]}"#);
+    folder.ok("encode in.jsonl -o v.npy --preset mbat --dim 200");
+    let found = Vec::from_iter(terms(&folder.ok("decode v.npy --row 0 --vocabulary in.jsonl"))).join(" ");
+    assert_eq!(
+        found.replace('"', ""),
+        ".a[0]=p .a[1].b[0]=q .a[1].b[1]=r .a[2]=s .a[3].b[0]=t .a[4]=u .c[0]=v .c[1]=w"
+    );
+}
+
+#[test]
 fn decode_does_not_present_guesses_as_facts() {
     let folder = Folder::new();
     let text = |words: std::ops::Range<usize>| {
@@ -167,6 +179,21 @@ fn decode_does_not_present_guesses_as_facts() {
     assert!(terms(&decode(2)).is_subset(&truth(0..3000)) && decode(2).stderr.contains("unexplained"));
     let near = decode(3).lines().remove(0);
     assert!((near["value"].as_f64().unwrap() - 100.5).abs() <= near["within"].as_f64().unwrap(), "{near}");
+}
+
+#[test]
+fn decode_finds_light_words_beside_heavy_ones_that_the_vocabulary_lacks() {
+    let folder = Folder::new();
+    let words = |words: std::ops::Range<usize>| words.map(|at| format!("w{at} ")).collect::<String>();
+    folder.write("vocabulary.jsonl", json!({"text": words(0..20_000)}).to_string());
+    let record = json!({"text": words(500..540), "a": "new", "b": "unseen", "c": "other words"}).to_string();
+    let truth: BTreeSet<_> = (500..540).map(|at| format!(".text=\"w{at}\"")).collect();
+    for flags in ["", "--dtype f16", "--seed 1", "--dim 3000 --nonzeros 8"] {
+        folder.pipe(&format!("encode -o v.npy --weight .text=0.3 {flags}"), record.clone()).ok();
+        let run = folder.ok("decode v.npy -q --row 0 --vocabulary vocabulary.jsonl");
+        assert!(terms(&run).is_subset(&truth) && terms(&run).len() >= 38, "{flags}: {}", run.text());
+        assert!(run.stderr.contains("% of the vector is unexplained"), "{flags}: {}", run.stderr);
+    }
 }
 
 #[test]

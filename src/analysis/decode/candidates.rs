@@ -68,6 +68,9 @@ pub(super) struct Candidates<'a> {
 /// The paths just below a path, and its own terms with their words.
 type Branch = (Vec<PathId>, Vec<(usize, usize)>);
 
+/// A path, and a vector with that path's matrices undone.
+type Unbound = (PathId, Array2<f32>);
+
 impl<'a> Candidates<'a> {
     pub fn read(encoder: &'a Encoder, vocabulary: &Input) -> Result<(Self, Summary)> {
         let (mut lister, mut parser, mut summary) = (Lister::new(encoder), Parser::default(), Summary::default());
@@ -117,19 +120,19 @@ impl<'a> Candidates<'a> {
     /// The dot product of each candidate with `vector`.
     pub fn correlate(&mut self, vector: ArrayView1<'_, f64>) -> Result<Vec<f32>> {
         let mut dots = vec![0.0; self.terms.len()];
-        // One level for each step of the current path: its vector, and the paths below it that are still to do.
-        let mut stack: Vec<(Array2<f32>, &[PathId])> = Vec::new();
+        // One level for each step of the current path, with the paths below it that are still to do.
+        let mut stack: Vec<(Unbound, &[PathId])> = Vec::new();
         let (mut path, mut unbound) = (Paths::ROOT, vector.mapv(|x| x as f32).insert_axis(Axis(0)));
         loop {
             let (below, terms) = &self.tree[path as usize];
             for &(index, word) in terms {
                 dots[index] = self.words[word].dot(unbound.as_slice().unwrap_or_default());
             }
-            stack.push((unbound, below));
-            while stack.pop_if(|(_, rest)| rest.is_empty()).is_some() {}
-            let Some((parent, rest)) = stack.last_mut() else { return Ok(dots) };
+            stack.push(((path, unbound), below));
+            let sibling = std::iter::from_fn(|| stack.pop_if(|(_, rest)| rest.is_empty())).last().map(|(done, _)| done);
+            let Some(((_, parent), rest)) = stack.last_mut() else { return Ok(dots) };
             (path, unbound, *rest) = (rest[0], parent.clone(), &rest[1..]);
-            self.lister.binder.unbind(&self.lister.session.walker.paths, path, &mut unbound)?;
+            self.lister.binder.unbind(&self.lister.session.walker.paths, path, &mut unbound, sibling.as_ref())?;
         }
     }
 

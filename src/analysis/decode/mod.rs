@@ -1,7 +1,8 @@
 //! Reads terms back out of a vector, given records that supply the candidates.
 //!
 //! A row that a few candidates reproduce exactly is decoded for certain. Otherwise decoys are tried on what is left. A
-//! decoy cannot be in the row, so the best shows what chance achieves, and only terms that do better are reported.
+//! decoy cannot be in the row, so the best shows what chance achieves, and only terms that do better are reported. In a
+//! sparse row, weaker terms can then be told from chance by their exact fit around the gaps that missing ones leave.
 
 mod candidates;
 mod least_squares;

@@ -1,6 +1,8 @@
 //! Finds the few candidates whose weighted sum is a row.
 
-use ndarray::{Array1, Axis};
+mod gaps;
+
+use ndarray::{Array1, Array2, Axis, s};
 
 use super::candidates::Candidates;
 use super::least_squares::{Member, greedy_least_squares};
@@ -28,8 +30,11 @@ struct Search<'c, 'a> {
     /// The terms that were read off their own coordinates, and the row without them.
     known: Vec<Member>,
     row: Array1<f64>,
-    /// How likely each candidate is, from 0 to 1.
+    /// How likely each candidate is, from 0 to 1. Gaps, while they are in use, follow the candidates.
     priors: Vec<f32>,
+    /// The coordinates that terms share, and whether many of them are zero.
+    shared: usize,
+    sparse: bool,
     energy: f64,
     /// The squared length that rounding alone may leave.
     rounding: f64,
@@ -55,26 +60,28 @@ impl<'c, 'a> Search<'c, 'a> {
             row.scaled_add(-weight, &atom);
             known.push(Member { index, weight, strength: weight });
         }
-        row.mapv_inplace(|x| if x * x < rounding / 25.0 { 0.0 } else { x });
+        drop_rounding(&mut row, rounding);
 
         // In a sparse row, a term's entries nearly all have the row's signs, and a chance candidate's fall on zeros.
         let nonzeros = row.iter().filter(|&&x| x != 0.0).count();
+        let sparse = 5 * nonzeros < 4 * shared;
         let mut priors = candidates.correlate(row.mapv(|x| if x == 0.0 { 0.0 } else { x.signum() }).view())?;
         let best = priors.iter().fold(f32::MIN_POSITIVE, |best, &agreement| best.max(agreement));
         for (prior, term) in priors.iter_mut().zip(&candidates.terms) {
             *prior = match term.coordinate {
                 Some(_) => 0.0,
-                None if 5 * nonzeros < 4 * shared => (*prior / best).max(0.3),
+                None if sparse => (*prior / best).max(0.3),
                 None => 1.0,
             };
         }
         let most = (2 * nonzeros).div_ceil(3).min(shared / 2).min(MAX_SUPPORT);
-        Ok(Self { candidates, known, row, priors, energy, rounding, most })
+        Ok(Self { candidates, known, row, priors, shared, sparse, energy, rounding, most })
     }
 
     /// The `count` candidates most like `vector`.
     fn shortlist(&mut self, vector: &Array1<f64>, count: usize) -> Result<Vec<usize>> {
         let mut scores = self.candidates.correlate(vector.view())?;
+        scores.extend(gaps::correlate(vector.view()).take(self.priors.len() - scores.len()));
         scores.iter_mut().zip(&self.priors).for_each(|(score, prior)| *score *= prior);
         let mut places: Vec<usize> = (0..scores.len()).filter(|&at| scores[at] > 0.0).collect();
         if places.len() > count {
@@ -89,18 +96,16 @@ impl<'c, 'a> Search<'c, 'a> {
         // Terms go together, so a similar record is a good start. Those that it wrongly suggests get no weight.
         let dots = self.candidates.correlate(self.row.view())?;
         let hints = self.candidates.of_nearest_record(&dots).filter(|&index| self.priors[index] > 0.0);
-        let mut fit = self.choose(&hints.take(MAX_SUPPORT).collect::<Vec<_>>(), self.most)?;
+        let mut fit = self.choose(hints.take(MAX_SUPPORT).collect(), self.most)?;
         for round in 1..=MAX_ROUNDS {
             if fit.exact {
                 break;
             }
-            let mut pool: Vec<usize> = fit.members.iter().map(|member| member.index).collect();
+            let mut pool = indices(&fit.members);
             pool.extend(self.shortlist(&fit.residual, SHORTLIST)?);
-            pool.sort_unstable();
-            pool.dedup();
             // Growing by steps lets later rounds find the terms that the first ones hid.
             let most = (fit.members.len() + 20 + 10 * round).min(self.most);
-            let before = std::mem::replace(&mut fit, self.choose(&pool, most)?).unexplained;
+            let before = std::mem::replace(&mut fit, self.choose(pool, most)?).unexplained;
             if fit.unexplained > before * if most == self.most { 0.8 } else { 0.999 } {
                 break;
             }
@@ -108,9 +113,28 @@ impl<'c, 'a> Search<'c, 'a> {
         Ok(fit)
     }
 
+    /// The vectors of some candidates and then some gaps, as rows.
+    fn atoms(&mut self, pool: &[usize]) -> Result<Array2<f64>> {
+        let count = self.candidates.terms.len();
+        let (terms, gaps) = pool.split_at(pool.partition_point(|&index| index < count));
+        let mut atoms = Array2::zeros((pool.len(), self.row.len()));
+        atoms.slice_mut(s![..terms.len(), ..]).assign(&self.candidates.atoms(terms)?);
+        for (row, (at, value)) in (terms.len()..).zip(gaps.iter().map(|index| gaps::entry(index - count))) {
+            atoms[[row, at]] = value;
+        }
+        Ok(atoms)
+    }
+
+    fn fit(&self, members: Vec<Member>, residual: Array1<f64>) -> Fit {
+        let left = residual.dot(&residual);
+        Fit { members, residual, unexplained: left / self.energy.max(f64::MIN_POSITIVE), exact: left <= self.rounding }
+    }
+
     /// The best fit by at most `most` of `pool`, with positive weights.
-    fn choose(&mut self, pool: &[usize], most: usize) -> Result<Fit> {
-        let atoms = self.candidates.atoms(pool)?;
+    fn choose(&mut self, mut pool: Vec<usize>, most: usize) -> Result<Fit> {
+        pool.sort_unstable();
+        pool.dedup();
+        let atoms = self.atoms(&pool)?;
         let (gram, dots) = (atoms.dot(&atoms.t()), atoms.dot(&self.row));
         let priors: Vec<f64> = pool.iter().map(|&index| self.priors[index].into()).collect();
         let mut allowed: Vec<usize> = (0..pool.len()).collect();
@@ -124,9 +148,7 @@ impl<'c, 'a> Search<'c, 'a> {
                     residual.scaled_add(-member.weight, &atoms.row(member.index));
                     member.index = pool[member.index];
                 }
-                let left = residual.dot(&residual);
-                let unexplained = left / self.energy.max(f64::MIN_POSITIVE);
-                return Ok(Fit { members, residual, unexplained, exact: left <= self.rounding });
+                return Ok(self.fit(members, residual));
             }
         }
     }
@@ -157,17 +179,28 @@ impl<'c, 'a> Search<'c, 'a> {
             if pool.len() == fit.members.len() {
                 break;
             }
-            fit = self.choose(&pool, self.most)?;
+            fit = self.choose(pool, self.most)?;
         }
-        fit.members.append(&mut self.known);
         Ok(fit)
     }
+}
+
+fn indices(members: &[Member]) -> Vec<usize> {
+    members.iter().map(|member| member.index).collect()
+}
+
+/// Zeroes the entries that rounding alone may have left.
+fn drop_rounding(vector: &mut Array1<f64>, rounding: f64) {
+    vector.mapv_inplace(|x| if x * x < rounding / 25.0 { 0.0 } else { x });
 }
 
 pub(super) fn pursue(candidates: &mut Candidates<'_>, row: &Array1<f64>) -> Result<Fit> {
     let mut search = Search::new(candidates, row)?;
     let fit = search.pursue()?;
-    search.prune(fit)
+    let fit = search.prune(fit)?;
+    let mut fit = if fit.exact || !search.sparse { fit } else { search.pursue_with_gaps(fit)? };
+    fit.members.append(&mut search.known);
+    Ok(fit)
 }
 
 /// The candidates whose plain dot product stands out, each with that as its weight.
@@ -175,8 +208,9 @@ pub(super) fn clean_up(candidates: &mut Candidates<'_>, row: &Array1<f64>) -> Re
     let mut search = Search::new(candidates, row)?;
     let dots = search.candidates.correlate(row.view())?;
     let pool = search.shortlist(&search.row.clone(), search.most)?;
-    let fit = search.choose(&pool, search.most)?;
+    let fit = search.choose(pool, search.most)?;
     let mut fit = search.prune(fit)?;
+    fit.members.append(&mut search.known);
     fit.members.iter_mut().for_each(|member| member.weight = dots[member.index].into());
     Ok(fit)
 }
