@@ -1,6 +1,7 @@
 //! `search`, `dedup`, `explain`, `decode` and `plot`, through the binary.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use serde_json::{Value, json};
 
@@ -116,6 +117,15 @@ fn terms(run: &Run) -> BTreeSet<String> {
     run.lines().iter().map(|line| format!("{}={}", line["path"].as_str().unwrap(), line["value"])).collect()
 }
 
+fn words(range: Range<usize>) -> String {
+    range.map(|at| format!("w{at} ")).collect()
+}
+
+/// The [`terms`] of those [`words`] under `.text`.
+fn truth(range: Range<usize>) -> BTreeSet<String> {
+    range.map(|at| format!(".text=\"w{at}\"")).collect()
+}
+
 #[test]
 fn decode_reads_a_row_back_with_every_binding_and_a_model() {
     let folder = Folder::new();
@@ -159,9 +169,7 @@ fn decode_tells_the_positions_of_nested_arrays_apart_with_dense_binding() {
 #[test]
 fn decode_does_not_present_guesses_as_facts() {
     let folder = Folder::new();
-    let text = |words: std::ops::Range<usize>| {
-        json!({"text": words.map(|at| format!("w{at} ")).collect::<String>()}).to_string()
-    };
+    let text = |range| json!({"text": words(range)}).to_string();
     folder.write("vocabulary.jsonl", text(0..20_000) + "\n{\"n\":100}");
     folder
         .pipe(
@@ -170,7 +178,6 @@ fn decode_does_not_present_guesses_as_facts() {
         )
         .ok();
     let decode = |row: usize| folder.ok(&format!("decode v.npy -q --row {row} --vocabulary vocabulary.jsonl"));
-    let truth = |words: std::ops::Range<usize>| words.map(|at| format!(".text=\"w{at}\"")).collect::<BTreeSet<_>>();
 
     let partly = decode(0);
     assert!(terms(&partly).is_subset(&truth(19_980..20_000)) && terms(&partly).len() >= 15, "{}", partly.text());
@@ -184,14 +191,12 @@ fn decode_does_not_present_guesses_as_facts() {
 #[test]
 fn decode_finds_light_words_beside_heavy_ones_that_the_vocabulary_lacks() {
     let folder = Folder::new();
-    let words = |words: std::ops::Range<usize>| words.map(|at| format!("w{at} ")).collect::<String>();
     folder.write("vocabulary.jsonl", json!({"text": words(0..20_000)}).to_string());
     let record = json!({"text": words(500..540), "a": "new", "b": "unseen", "c": "other words"}).to_string();
-    let truth: BTreeSet<_> = (500..540).map(|at| format!(".text=\"w{at}\"")).collect();
     for flags in ["", "--dtype f16", "--seed 1", "--dim 3000 --nonzeros 8"] {
         folder.pipe(&format!("encode -o v.npy --weight .text=0.3 {flags}"), record.clone()).ok();
         let run = folder.ok("decode v.npy -q --row 0 --vocabulary vocabulary.jsonl");
-        assert!(terms(&run).is_subset(&truth) && terms(&run).len() >= 38, "{flags}: {}", run.text());
+        assert!(terms(&run).is_subset(&truth(500..540)) && terms(&run).len() >= 38, "{flags}: {}", run.text());
         assert!(run.stderr.contains("% of the vector is unexplained"), "{flags}: {}", run.stderr);
     }
 }

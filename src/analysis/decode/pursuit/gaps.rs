@@ -27,9 +27,9 @@ pub(super) fn entry(gap: usize) -> (usize, f64) {
 
 impl Search<'_, '_> {
     /// Improves on a pruned fit, if gaps allow an exact one.
-    pub(super) fn pursue_with_gaps(&mut self, plain: Fit) -> Result<Fit> {
+    pub(super) fn pursue_with_gaps(&mut self, hints: Vec<usize>, plain: Fit) -> Result<Fit> {
         self.priors.resize(self.candidates.terms.len() + 2 * self.row.len(), 1.0);
-        let Fit { members, exact: true, .. } = self.pursue()? else { return Ok(plain) };
+        let Fit { members, exact: true, .. } = self.pursue(hints)? else { return Ok(plain) };
         let found = indices(&plain.members);
         let members = self.close_gaps(members, &found)?;
         self.keep_credible(members, &found)
@@ -58,17 +58,16 @@ impl Search<'_, '_> {
     fn keep_credible(&mut self, mut members: Vec<Member>, found: &[usize]) -> Result<Fit> {
         let count = self.candidates.terms.len();
         members.retain(|member| member.index < count);
+        let weights: Array1<f64> = members.iter().map(|member| member.weight).collect();
+        let vectors = self.candidates.atoms(&indices(&members))? * weights.insert_axis(Axis(1));
+        let mut kept: Vec<usize> = (0..members.len()).collect();
         loop {
-            let weights: Array1<f64> = members.iter().map(|member| member.weight).collect();
-            let vectors = self.atoms(&indices(&members))? * weights.insert_axis(Axis(1));
-            let mut gaps = &self.row - vectors.sum_axis(Axis(0));
+            let mut gaps = &self.row - vectors.select(Axis(0), &kept).sum_axis(Axis(0));
             drop_rounding(&mut gaps, self.rounding);
-            let stays = |(member, vector): &(Member, ArrayView1<'_, f64>)| {
-                found.contains(&member.index) || is_credible(*vector, gaps.slice(s![..self.shared]), count)
-            };
-            members = members.into_iter().zip(vectors.outer_iter()).filter(stays).map(|(member, _)| member).collect();
-            if members.len() == vectors.nrows() {
-                return Ok(self.fit(members, gaps));
+            let (before, shared) = (kept.len(), gaps.slice(s![..self.shared]));
+            kept.retain(|&at| found.contains(&members[at].index) || is_credible(vectors.row(at), shared, count));
+            if kept.len() == before {
+                return Ok(self.fit(kept.iter().map(|&at| members[at]).collect(), gaps));
             }
         }
     }

@@ -91,12 +91,16 @@ impl<'c, 'a> Search<'c, 'a> {
         Ok(places)
     }
 
-    /// Each round adds the candidates most like what is left, and chooses afresh among them and those it has.
-    fn pursue(&mut self) -> Result<Fit> {
-        // Terms go together, so a similar record is a good start. Those that it wrongly suggests get no weight.
+    /// Terms go together, so a similar record is a good start. Those that it wrongly suggests get no weight.
+    fn hints(&mut self) -> Result<Vec<usize>> {
         let dots = self.candidates.correlate(self.row.view())?;
         let hints = self.candidates.of_nearest_record(&dots).filter(|&index| self.priors[index] > 0.0);
-        let mut fit = self.choose(hints.take(MAX_SUPPORT).collect(), self.most)?;
+        Ok(hints.take(MAX_SUPPORT).collect())
+    }
+
+    /// Each round adds the candidates most like what is left, and chooses afresh among them and those it has.
+    fn pursue(&mut self, hints: Vec<usize>) -> Result<Fit> {
+        let mut fit = self.choose(hints, self.most)?;
         for round in 1..=MAX_ROUNDS {
             if fit.exact {
                 break;
@@ -196,9 +200,10 @@ fn drop_rounding(vector: &mut Array1<f64>, rounding: f64) {
 
 pub(super) fn pursue(candidates: &mut Candidates<'_>, row: &Array1<f64>) -> Result<Fit> {
     let mut search = Search::new(candidates, row)?;
-    let fit = search.pursue()?;
+    let hints = search.hints()?;
+    let fit = search.pursue(hints.clone())?;
     let fit = search.prune(fit)?;
-    let mut fit = if fit.exact || !search.sparse { fit } else { search.pursue_with_gaps(fit)? };
+    let mut fit = if fit.exact || !search.sparse { fit } else { search.pursue_with_gaps(hints, fit)? };
     fit.members.append(&mut search.known);
     Ok(fit)
 }
