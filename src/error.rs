@@ -4,69 +4,108 @@ use std::fmt;
 use std::io;
 use std::path::Path;
 
+use crate::message::{Message, message};
+
 /// The result of a library call.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Everything that can go wrong in the library.
-#[derive(Debug, thiserror::Error)]
+///
+/// ```
+/// use jsonvec::{Encoder, Error, Options};
+///
+/// let error = Encoder::new(&Options::default())?.encode(r#"{"a": 1,}"#).unwrap_err();
+/// assert!(matches!(error, Error::Record { at, .. } if at.column == 9));
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Debug)]
 #[non_exhaustive]
 pub enum Error {
     /// A setting or argument that is not valid, alone or beside another.
-    #[error("{0}")]
-    Invalid(String),
-    /// A record that cannot be read. `--skip-invalid` passes over these.
-    #[error("{at}: {cause}")]
+    Invalid(Message),
+    /// A record that cannot be read. A job that skips invalid records passes over these.
     Record {
         /// Where the fault is.
         at: Box<Location>,
         /// What is wrong, and what would help.
-        cause: String,
+        cause: Message,
     },
     /// The failure of one record in a batch.
-    #[error("record {index}: {error}")]
     Batch {
         /// The record's place in the batch, from 0.
         index: usize,
         /// Why it failed.
         error: Box<Error>,
     },
-    /// A path that had to match some record and matched none.
-    #[error("{0}")]
-    Unmatched(String),
+    /// The records lack what the job needs, such as a path that had to match one of them.
+    Unmatched(Message),
     /// Input past one of the stated limits.
-    #[error("{0}")]
-    Limit(String),
+    Limit(Message),
     /// A file whose contents cannot be used: damaged, foreign, ambiguous or from another run.
-    #[error("{name}: {cause}")]
     File {
         /// The file.
         name: String,
         /// What is wrong, and what would help.
-        cause: String,
+        cause: Message,
     },
     /// A failed read or write.
-    #[error("{name}: {error}")]
     Io {
         /// The file or stream.
         name: String,
         /// What the system said.
         error: io::Error,
     },
-    /// The caller's monitor asked the run to stop.
-    #[error("interrupted")]
+    /// The caller asked the job to stop.
     Interrupted,
 }
 
 impl Error {
-    pub(crate) fn file(path: impl AsRef<Path>, cause: impl fmt::Display) -> Self {
-        Self::File { name: path.as_ref().display().to_string(), cause: cause.to_string() }
+    /// What went wrong, with the settings that it mentions kept apart for an interface to spell.
+    pub fn message(&self) -> Message {
+        match self {
+            Self::Invalid(cause) | Self::Unmatched(cause) | Self::Limit(cause) => cause.clone(),
+            Self::Record { at, cause } => message![format!("{at}: "), cause.clone()],
+            Self::Batch { index, error } => message![format!("record {index}: "), error.message()],
+            Self::File { name, cause } => message![format!("{name}: "), cause.clone()],
+            Self::Io { name, error } => format!("{name}: {error}").into(),
+            Self::Interrupted => "interrupted".into(),
+        }
+    }
+
+    pub(crate) fn invalid(cause: impl Into<Message>) -> Self {
+        Self::Invalid(cause.into())
+    }
+
+    pub(crate) fn unmatched(cause: impl Into<Message>) -> Self {
+        Self::Unmatched(cause.into())
+    }
+
+    pub(crate) fn limit(cause: impl Into<Message>) -> Self {
+        Self::Limit(cause.into())
+    }
+
+    pub(crate) fn file(path: impl AsRef<Path>, cause: impl Into<Message>) -> Self {
+        Self::File { name: path.as_ref().display().to_string(), cause: cause.into() }
     }
 
     /// For `map_err`: names the file that an I/O error is about.
     pub(crate) fn io(path: impl AsRef<Path>) -> impl FnOnce(io::Error) -> Self {
         move |error| Self::Io { name: path.as_ref().display().to_string(), error }
     }
+
+    /// For `map_err`: names the record of a batch that an error is about.
+    pub(crate) fn in_batch(index: usize) -> impl FnOnce(Self) -> Self {
+        move |error| Self::Batch { index, error: error.into() }
+    }
 }
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.message().fmt(f)
+    }
+}
+
+impl std::error::Error for Error {}
 
 /// A place in the input. Lines and columns count from 1, and columns count characters.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -88,12 +127,15 @@ impl fmt::Display for Location {
     }
 }
 
-/// Returns [`Error::Invalid`] with a formatted message unless the condition holds.
+/// Returns [`Error::Invalid`] unless the condition holds. The message is a format string, or a `message![…]`.
 macro_rules! require {
-    ($condition:expr, $($message:tt)+) => {
+    ($condition:expr, $format:literal $($arguments:tt)*) => {
+        $crate::error::require!($condition, format!($format $($arguments)*))
+    };
+    ($condition:expr, $message:expr $(,)?) => {
         match $condition {
             true => {}
-            false => return Err($crate::Error::Invalid(format!($($message)+))),
+            false => return Err($crate::Error::invalid($message)),
         }
     };
 }

@@ -20,37 +20,69 @@
 
 const _: () = assert!(cfg!(target_endian = "little"), "hashes and rows are read and written as little-endian bytes");
 
-// Each module imports only from those above it.
+// Each module imports only from those above it. docs/architecture.md has the map.
+
+// In memory: no files, flags or printing.
+mod message;
+
 mod error;
 
 mod hash;
 
-pub mod settings;
+mod parallel;
 
-pub mod input;
+mod record;
 
-mod features;
+mod space;
 
-mod codebook;
+mod terms;
 
-mod model;
+mod bind;
 
 mod encoder;
 
+mod fit;
+
+mod vectors;
+
+mod explain;
+
+// Files.
+pub mod input;
+
 pub mod store;
 
-mod pipeline;
+mod jobs;
 
-pub mod run;
-
-pub mod analysis;
-
+// People.
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
 
-pub use codebook::{MATRIX_BUDGET, hdc};
+/// All that decides a vector, apart from what fitting learns.
+pub mod settings {
+    pub use crate::record::{Path, PathCheck, RequiredPath};
+    pub use crate::space::{
+        ArrayKind, Binding, Field, Kind, LeafKind, MAX_DIM, Nonzeros, Normalize, Options, Preset, Repeats, Settings,
+        TimeFormat, Weight,
+    };
+}
+
+/// Whole jobs over files and streams.
+pub mod run {
+    pub use crate::jobs::*;
+}
+
+/// Using vectors, and seeing what the encoder does with records.
+pub mod analysis {
+    pub use crate::explain::{cosine as explain, decode, inspect};
+    pub use crate::vectors::*;
+}
+
+pub use bind::{MATRIX_BUDGET, SparseRow, SparseRows, hdc};
 pub use encoder::{Encoder, Item};
 pub use error::{Error, Location, Result};
-pub use features::{MAX_PLACES, MAX_TERMS, Notice};
-pub use model::{ENCODING_VERSION, MAX_MODEL_TERMS};
-pub use settings::Options;
+pub use fit::*;
+pub use message::{Message, Part, Setting};
+pub use space::{ENCODING_VERSION, MAX_MODEL_TERMS, Options};
+pub use terms::{MAX_PLACES, MAX_TERMS, Notice};

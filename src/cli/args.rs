@@ -1,41 +1,14 @@
-//! The commands, and the flags that several of them share.
+//! The flags that several commands share.
 
-use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::str::FromStr;
 
+use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Args, Parser, Subcommand};
 
-use super::encode::{CodebookArgs, EncodeArgs, FitArgs};
-use super::records::{ExplainArgs, InspectArgs};
-use super::search::{DedupArgs, SearchArgs};
-use super::view::{DecodeArgs, PlotArgs};
-use crate::error::require;
-use crate::input::{Input, Source};
-use crate::settings::{Binding, Field, Nonzeros, Normalize, Options, Path, Preset, Weight};
-use crate::{Error, Result};
-
-const EXAMPLES: &str = "\
-Examples:
-  jsonvec encode data.jsonl -o vecs.npy
-  jsonvec inspect data.jsonl
-  jsonvec fit train.jsonl --label .churned -o model.json
-  jsonvec encode test.jsonl --model model.json -o test.npy
-  jsonvec search vecs.npy --query '{\"name\":\"molecule man\"}' -k 5
-
-Paths are spelled as in jq: .a.b, .items[].price, .items[0], .\"id.orig_h\". `..key` is that key at any depth, `*` in a \
-key matches any characters, and `.label?` may be absent.";
-
-/// Turn any JSON record into one fixed-length vector, so that similar records get similar vectors
-#[derive(Parser)]
-#[command(name = "jsonvec", bin_name = "jsonvec", version, after_help = EXAMPLES, max_term_width = 120)]
-pub(super) struct Cli {
-    #[command(subcommand)]
-    pub command: Command,
-    #[command(flatten)]
-    pub global: Global,
-}
+use crate::Error;
+use crate::record::Path;
+use crate::space::{Binding, Field, Nonzeros, Normalize, Options, Preset, Weight};
 
 #[derive(Args)]
 #[command(next_help_heading = "General")]
@@ -46,30 +19,6 @@ pub(super) struct Global {
     /// Hide the progress bar and the summary
     #[arg(long, short, global = true)]
     pub quiet: bool,
-}
-
-#[derive(Subcommand)]
-pub(super) enum Command {
-    /// Turn records into vectors
-    Encode(EncodeArgs),
-    /// Learn weights and quantiles from records, for `encode --model`
-    Fit(FitArgs),
-    /// Show how each field will be encoded, and suggest flags
-    Inspect(InspectArgs),
-    /// Find the stored rows nearest to a record
-    Search(SearchArgs),
-    /// Report groups of near-duplicate rows
-    Dedup(DedupArgs),
-    /// Show each field's share of the cosine of two records
-    Explain(ExplainArgs),
-    /// Read words and values back out of a row
-    Decode(DecodeArgs),
-    /// Draw the rows on their two principal components
-    Plot(PlotArgs),
-    /// Export a word's vector, or a key's or a position's matrix
-    Codebook(CodebookArgs),
-    /// Print a completion script for a shell
-    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Args)]
@@ -136,6 +85,9 @@ pub(super) struct SettingsArgs {
     /// Leave this path out, and carry its value beside the row; repeatable
     #[arg(long, value_name = "PATH")]
     keep: Vec<Path>,
+    /// Carry this path's value beside the row, and still encode it; repeatable
+    #[arg(long, value_name = "PATH")]
+    show: Vec<Path>,
     /// Multiply this path's terms by W; repeatable
     #[arg(long, value_name = "PATH=W")]
     weight: Vec<Weight>,
@@ -150,78 +102,7 @@ pub(super) struct SettingsArgs {
 
 impl SettingsArgs {
     pub fn options(self) -> Options {
-        let Self { space, only, exclude, keep, weight: weights, field: fields, normalize } = self;
-        Options { only, exclude, keep, weights, fields, normalize, ..space.options() }
-    }
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Input")]
-pub(super) struct ReadArgs {
-    /// Where the records are in each top-level value: `.`, `.[]`, `.features[]`
-    #[arg(long, value_name = "PATH")]
-    records: Option<Path>,
-    /// Go on past bad records, and report how many there were
-    #[arg(long)]
-    skip_invalid: bool,
-}
-
-impl ReadArgs {
-    /// `-`, or no file at all, is standard input.
-    pub fn input(self, files: Vec<PathBuf>, options: &Options, global: &Global) -> Result<Input> {
-        require!(
-            !files.is_empty() || !std::io::stdin().is_terminal(),
-            "no input: name a file, pipe records in, or pass `-` to type them"
-        );
-        let files = if files.is_empty() { vec!["-".into()] } else { files };
-        let mut sources = Vec::new();
-        for file in files {
-            if file.as_os_str() == "-" {
-                sources.push(Source::Stdin);
-            } else {
-                // A missing file is better found now than after the files before it.
-                file.metadata().map_err(Error::io(&file))?;
-                sources.push(Source::File(file));
-            }
-        }
-        let Self { records, skip_invalid } = self;
-        Ok(Input {
-            sources,
-            records,
-            skip_invalid,
-            threads: global.threads,
-            required: options.required_paths(),
-            ..Input::default()
-        })
-    }
-}
-
-/// For commands that encode records to compare them with stored vectors.
-#[derive(Args)]
-pub(super) struct LookupArgs {
-    /// Where the dictionary is now, if it has moved
-    #[arg(long, value_name = "FILE")]
-    pub word_vectors: Option<PathBuf>,
-    #[command(flatten)]
-    pub json: JsonArg,
-    #[command(flatten)]
-    pub read: ReadArgs,
-}
-
-#[derive(Args)]
-pub(super) struct InputArgs {
-    /// JSON Lines or JSON files, plain, gzip or zstd [default: standard input]
-    #[arg(value_name = "FILE")]
-    files: Vec<PathBuf>,
-    #[command(flatten)]
-    read: ReadArgs,
-    #[command(flatten)]
-    settings: SettingsArgs,
-}
-
-impl InputArgs {
-    pub fn resolve(self, global: &Global) -> Result<(Options, Input)> {
-        let options = self.settings.options();
-        self.read.input(self.files, &options, global).map(|input| (options, input))
+        let Self { space, only, exclude, keep, show, weight: weights, field: fields, normalize } = self;
+        Options { only, exclude, keep, show, weights, fields, normalize, ..space.options() }
     }
 }

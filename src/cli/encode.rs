@@ -1,18 +1,17 @@
-//! The commands that write vectors and models: `encode`, `fit` and `codebook`.
+//! `jsonvec encode`: records to rows.
 
-use std::io::IsTerminal;
-use std::path::PathBuf;
-
-use clap::{Args, Subcommand};
-
-use super::args::{Global, InputArgs, SpaceArgs, one_of};
+use super::args::{Global, one_of};
+use super::input::InputArgs;
 use super::progress::Progress;
 use super::report::count;
+use crate::Encoder;
 use crate::input::Source;
-use crate::run::{self, Encode, Fit};
-use crate::settings::Path;
-use crate::store::{self, Dtype, Format, Output, refuse_overwrite};
-use crate::{Encoder, Error, Item};
+use crate::jobs::{self, Encode};
+use crate::record::Path;
+use crate::store::{Dtype, Format, Output, refuse_overwrite};
+use clap::Args;
+use std::io::IsTerminal;
+use std::path::PathBuf;
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -55,87 +54,8 @@ pub(super) fn encode(args: EncodeArgs, global: &Global) -> anyhow::Result<()> {
     let encoder = Encoder::new(&options)?;
     let name = path.as_ref().map_or("standard output".to_owned(), |path| path.display().to_string());
     let job = Encode { input, output: Output { path, format, dtype, rows, meta }, group_by };
-    let summary = run::encode(&encoder, &job, &progress)?;
+    let summary = jobs::encode(&encoder, &job, &progress)?;
     let (records, rows, dim, space) = (count(summary.records, "record"), summary.rows, encoder.dim(), encoder.space());
     progress.finish(&summary, &format!("encoded {records} as {rows} x {dim} to {name}, space {space}"));
     Ok(())
-}
-
-#[derive(Args)]
-#[command(after_help = "\
-Examples:
-  jsonvec fit train.jsonl --label .churned -o model.json
-  jsonvec fit left.jsonl right.jsonl --preset match -o model.json
-
-Rows that `fit --label` saw score too well in validation, so split the data first.")]
-pub(super) struct FitArgs {
-    /// The model file to write [default: standard output]
-    #[arg(long, short, value_name = "FILE", default_value = "-", hide_default_value = true)]
-    output: PathBuf,
-    /// Weigh terms by what they say about this field, which the model then always excludes
-    #[arg(long, value_name = "PATH")]
-    label: Option<Path>,
-    #[command(flatten)]
-    input: InputArgs,
-}
-
-pub(super) fn fit(FitArgs { output, label, input }: FitArgs, global: &Global) -> anyhow::Result<()> {
-    let (options, input) = input.resolve(global)?;
-    let dictionary = options.word_vectors.iter().cloned().map(Source::File);
-    refuse_overwrite(&[Some(&output)], &dictionary.chain(input.sources.clone()).collect::<Vec<_>>())?;
-    let progress = Progress::new(&input, global.quiet, false);
-    let (fitted, summary) = run::fit(&Encoder::new(&options)?, &Fit { input, label }, &progress)?;
-    store::save_model(&fitted, &output)?;
-    let (used, records) = (indicatif::HumanCount(summary.rows), count(summary.records, "record"));
-    progress
-        .finish(&summary, &format!("fitted on {used} of {records} to {}, space {}", output.display(), fitted.space()));
-    Ok(())
-}
-
-#[derive(Args)]
-#[command(after_help = "\
-Examples:
-  jsonvec codebook word radiation --preset mbat -o radiation.npy
-  jsonvec codebook key powers --model vecs.npy.meta.json -o powers.npy")]
-pub(super) struct CodebookArgs {
-    #[command(subcommand)]
-    item: ItemArgs,
-    /// The .npy file to write (required)
-    #[arg(long, short, global = true, value_name = "FILE")]
-    output: Option<PathBuf>,
-    #[command(flatten)]
-    space: SpaceArgs,
-}
-
-#[derive(Subcommand)]
-enum ItemArgs {
-    /// The unit vector of a word or category
-    Word { word: String },
-    /// The matrix of a key
-    Key { key: String },
-    /// The matrix of an array position, from 0
-    Position { position: usize },
-    /// The matrix of "any element"
-    Element,
-    /// The vector that a thermometer adds at a threshold
-    #[command(allow_negative_numbers = true)]
-    Threshold { threshold: f64 },
-    /// The vector that every thermometer code starts from
-    Number,
-}
-
-pub(super) fn codebook(args: CodebookArgs) -> anyhow::Result<()> {
-    let output = args.output.ok_or_else(|| Error::Invalid("codebook needs -o FILE.npy".into()))?;
-    let item = match args.item {
-        ItemArgs::Word { word } => Item::Word(word),
-        ItemArgs::Key { key } => Item::Key(key),
-        ItemArgs::Position { position } => Item::Position(position),
-        ItemArgs::Element => Item::AnyElement,
-        ItemArgs::Threshold { threshold } => Item::Threshold(Some(threshold)),
-        ItemArgs::Number => Item::Threshold(None),
-    };
-    let options = args.space.options();
-    let inputs: Vec<Source> = options.model.iter().chain(&options.word_vectors).cloned().map(Source::File).collect();
-    refuse_overwrite(&[Some(&output)], &inputs)?;
-    Ok(store::save_array(&Encoder::new(&options)?.export(&item)?, output)?)
 }

@@ -1,19 +1,29 @@
 //! The command line. All printing lives here, and this file maps errors to exit statuses.
 
 mod args;
+mod codebook;
+mod commands;
+mod decode;
+mod dedup;
 mod encode;
+mod explain;
+mod fit;
+mod input;
+mod inspect;
+mod link;
+mod outliers;
+mod plot;
 mod progress;
-mod records;
 mod report;
 mod search;
 mod signals;
-mod view;
+mod spelling;
 
 use std::ffi::OsString;
 use std::io::ErrorKind;
 
-use args::{Cli, Command};
-use clap::{CommandFactory, Parser};
+use clap::Parser;
+use commands::Cli;
 
 use crate::Error;
 
@@ -26,7 +36,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
             return if error.use_stderr() { 2 } else { 0 };
         }
     };
-    let Err(error) = run(cli) else { return 0 };
+    let Err(error) = signals::install().map_err(Into::into).and_then(|()| commands::run(cli)) else { return 0 };
     let library = error.downcast_ref::<Error>();
     let io = match library {
         Some(Error::Io { error, .. }) => Some(error),
@@ -35,26 +45,6 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     if io.is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) {
         return 0;
     }
-    report::say(&format!("error: {error:#}"));
+    report::say(&format!("error: {}", spelling::of_error(&error)));
     if matches!(library, Some(Error::Invalid(_))) { 2 } else { 1 }
-}
-
-fn run(Cli { command, global }: Cli) -> anyhow::Result<()> {
-    signals::install()?;
-    match command {
-        Command::Encode(args) => encode::encode(args, &global),
-        Command::Fit(args) => encode::fit(args, &global),
-        Command::Inspect(args) => records::inspect(args, &global),
-        Command::Search(args) => search::search(args, &global),
-        Command::Dedup(args) => search::dedup(args, &global),
-        Command::Explain(args) => records::explain(args),
-        Command::Decode(args) => view::decode(args, &global),
-        Command::Plot(args) => view::plot(args, &global),
-        Command::Codebook(args) => encode::codebook(args),
-        Command::Completions { shell } => {
-            let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Cli::command(), "jsonvec", &mut script);
-            Ok(std::io::Write::write_all(&mut std::io::stdout(), &script)?)
-        }
-    }
 }

@@ -8,9 +8,10 @@ use std::time::{Duration, Instant};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::report::{count, say};
+use super::spelling::of_message;
 use crate::Notice;
 use crate::input::Input;
-use crate::run::{Monitor, Summary};
+use crate::jobs::{Monitor, Summary};
 
 /// A bar that shows only on a terminal, and is cleared when dropped.
 pub(super) fn bar(quiet: bool, total: Option<u64>, template: &str) -> ProgressBar {
@@ -47,7 +48,11 @@ impl Progress {
     pub fn finish(self, summary: &Summary, done: &str) {
         self.bar.finish_and_clear();
         if let Some(first) = &summary.skipped.first {
-            say(&format!("skipped {}; the first: {first}", count(summary.skipped.count, "invalid record")));
+            say(&format!(
+                "skipped {}; the first: {}",
+                count(summary.skipped.count, "invalid record"),
+                of_message(&first.message())
+            ));
         }
         if !self.quiet && !done.is_empty() {
             let elapsed = self.started.elapsed().max(Duration::from_millis(1));
@@ -63,6 +68,6 @@ impl Monitor for Progress {
     }
 
     fn notice(&self, notice: &Notice) {
-        self.bar.suspend(|| say(&format!("warning: {notice}")));
+        self.bar.suspend(|| say(&format!("warning: {}", of_message(&notice.message()))));
     }
 }

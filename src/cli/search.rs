@@ -1,28 +1,27 @@
-//! The commands that compare stored vectors: `search` and `dedup`.
+//! `jsonvec search`: the stored rows nearest to a query.
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
-
+use super::args::Global;
+use super::input::LookupArgs;
+use super::progress::{Progress, bar};
+use super::report::{Report, say};
+use crate::Options;
+use crate::input::Provenance;
+use crate::input::{Input, Source};
+use crate::jobs::queries::Queries;
+use crate::jobs::thread_pool;
+use crate::store::Vectors;
+use crate::vectors::search::{self, SearchOptions};
 use anyhow::Context;
 use clap::{ArgGroup, Args};
 use ndarray::ArrayView2;
 use serde::Serialize;
 use serde_json::value::RawValue;
+use std::collections::BTreeMap;
+use std::path::PathBuf;
 
-use super::args::{Global, JsonArg, LookupArgs};
-use super::progress::{Progress, bar};
-use super::report::{Report, count, say};
-use crate::Options;
-use crate::analysis::dedup::{self, DEFAULT_THRESHOLD};
-use crate::analysis::queries::Queries;
-use crate::analysis::search::{self, SearchOptions};
-use crate::input::{Input, Source};
-use crate::run::thread_pool;
-use crate::store::{Label, Vectors};
+pub(super) const ROWS_BAR: &str = "{wide_bar} {human_pos}/{human_len} rows  {eta} left";
 
-const ROWS_BAR: &str = "{wide_bar} {human_pos}/{human_len} rows  {eta} left";
-
-fn cosine(text: &str) -> Result<f32, &'static str> {
+pub(super) fn cosine(text: &str) -> Result<f32, &'static str> {
     text.parse().ok().filter(|cosine| (-1.0..=1.0).contains(cosine)).ok_or("a cosine is from -1 to 1")
 }
 
@@ -57,7 +56,7 @@ pub(super) struct SearchArgs {
 
 /// A stored row as reports show it.
 #[derive(Serialize)]
-struct Row<'a> {
+pub(super) struct Row<'a> {
     row: usize,
     score: f32,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -70,7 +69,7 @@ struct Row<'a> {
 }
 
 impl<'a> Row<'a> {
-    fn new(row: usize, score: f32, labels: &'a BTreeMap<usize, Label>) -> Self {
+    pub fn new(row: usize, score: f32, labels: &'a BTreeMap<usize, Provenance>) -> Self {
         let label = labels.get(&row);
         let fields = label.map_or_else(|| serde_json::from_str("{}").unwrap_or(RawValue::NULL), |label| &*label.fields);
         Self {
@@ -83,7 +82,7 @@ impl<'a> Row<'a> {
         }
     }
 
-    fn cells(&self) -> [String; 3] {
+    pub fn cells(&self) -> [String; 3] {
         [self.row.to_string(), format!("{:.4}", self.score), fields_cell(Some(self.fields))]
     }
 }
@@ -110,7 +109,7 @@ pub(super) fn search(args: SearchArgs, global: &Global) -> anyhow::Result<()> {
     let mut report =
         Report::new(&args.lookup.json, &[">query", "query fields", ">rank", ">row", ">score", "fields", "vectors"]);
     let from_file = args.queries.is_some();
-    let mut answer = |first: usize, queries: ArrayView2<'_, f32>, query_labels: &[Label]| -> anyhow::Result<()> {
+    let mut answer = |first: usize, queries: ArrayView2<'_, f32>, query_labels: &[Provenance]| -> anyhow::Result<()> {
         let bar = bar(global.quiet || !from_file, Some(vectors.rows() as u64), ROWS_BAR);
         let found =
             pool.install(|| search::search(vectors.matrices(), queries, &options, |rows| bar.inc(rows as u64)))?;
@@ -154,61 +153,12 @@ pub(super) fn search(args: SearchArgs, global: &Global) -> anyhow::Result<()> {
     };
     let mut queries = Queries::new(&encoder, &input);
     while let Some(batch) = pool.install(|| queries.next_batch())? {
-        encoder.take_notices().iter().for_each(|notice| say(&format!("warning: {notice}")));
+        encoder
+            .take_notices()
+            .iter()
+            .for_each(|notice| say(&format!("warning: {}", super::spelling::of_message(&notice.message()))));
         answer(batch.first, batch.rows.view(), &batch.labels)?;
     }
     Progress::new(&input, true, false).finish(&queries.summary, "");
     Ok(report.finish(&[])?)
-}
-
-#[derive(Args)]
-pub(super) struct DedupArgs {
-    /// A .npy file
-    #[arg(value_name = "VECS")]
-    vectors: PathBuf,
-    /// The least cosine of a duplicate; distinct records often reach 0.95
-    #[arg(long, value_name = "T", default_value_t = DEFAULT_THRESHOLD, value_parser = cosine)]
-    threshold: f32,
-    #[command(flatten)]
-    json: JsonArg,
-}
-
-#[derive(Serialize)]
-struct Group<'a> {
-    group: usize,
-    /// The first row, and then its duplicates with their cosines to it.
-    rows: Vec<Row<'a>>,
-}
-
-pub(super) fn dedup(args: DedupArgs, global: &Global) -> anyhow::Result<()> {
-    let (vectors, pool) = (Vectors::open(&[args.vectors])?, thread_pool(global.threads)?);
-    let matrix = &vectors.matrices()[0];
-    pool.install(|| vectors.verify())?;
-    let bar = bar(global.quiet, Some(matrix.rows() as u64), ROWS_BAR);
-    let groups = pool.install(|| dedup::dedup(matrix, args.threshold, |rows| bar.inc(rows as u64)))?;
-    drop(bar);
-    let members = |group: &dedup::Group| {
-        std::iter::once((group.original, 1.0))
-            .chain(group.duplicates.iter().map(|hit| (hit.row, hit.score)))
-            .collect::<Vec<_>>()
-    };
-    let labels = vectors.labels(groups.iter().flat_map(members).map(|(row, _)| row))?;
-    let mut report = Report::new(&args.json, &[">group", ">row", ">score", "fields"]);
-    for (number, group) in groups.iter().enumerate() {
-        let rows: Vec<Row<'_>> = members(group).into_iter().map(|(row, score)| Row::new(row, score, &labels)).collect();
-        if report.is_table() {
-            rows.iter().try_for_each(|row| {
-                report.row(&(), || [number.to_string()].into_iter().chain(row.cells()).collect())
-            })?;
-        } else {
-            report.row(&Group { group: number, rows }, Vec::new)?;
-        }
-    }
-    report.finish(&[])?;
-    if !global.quiet {
-        let duplicates = groups.iter().map(|group| group.duplicates.len() as u64).sum();
-        let (groups, rows) = (count(groups.len() as u64, "group"), count(matrix.rows() as u64, "row"));
-        say(&format!("{} in {groups}, among {rows}", count(duplicates, "duplicate")));
-    }
-    Ok(())
 }

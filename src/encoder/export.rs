@@ -5,10 +5,10 @@ use ndarray::{Array1, Array2, ArrayD};
 use super::Encoder;
 use crate::Result;
 use crate::error::require;
-use crate::features::{Bag, MAX_PLACES, Paths, Spellings, Step, Terms, fold};
 use crate::hash::Tag;
-use crate::settings::Binding;
-use crate::settings::path::normal_key;
+use crate::record::path::normal_key;
+use crate::space::Binding;
+use crate::terms::{MAX_PLACES, Paths, Step, Term, TermList, fold};
 
 /// A matrix of this size takes 1 GiB.
 const MAX_MATRIX_DIM: usize = 16_384;
@@ -56,10 +56,10 @@ impl Encoder {
     }
 
     fn vector(&self, symbol: u64) -> Result<ArrayD<f32>> {
-        let (mut bag, paths) = (Bag::default(), Paths::new(self.shared.plan.names));
-        bag.append(Paths::ROOT, (&[symbol], &[1.0], 1), 1.0, false);
+        let mut list = TermList::default();
+        list.set(&[Term { path: Paths::ROOT, symbol, weight: 1.0, coordinate: None, linear: false }]);
         let (mut binder, mut row) = (self.plain_binder(), vec![0.0; self.dim()]);
-        binder.push(Terms { bag: &bag, paths: &paths, spellings: &Spellings::default() }, &mut row, 0)?;
+        binder.push(list.terms(self.session().walker.terms()), &mut row, 0)?;
         binder.flush(&mut row);
         Ok(Array1::from(row).into_dyn())
     }

@@ -6,18 +6,21 @@ mod session;
 use std::path::Path as FilePath;
 use std::sync::{Arc, Mutex};
 
+pub(crate) use crate::terms::Notices;
 pub use export::Item;
 use fearless_simd::Level;
 use ndarray::Array2;
 use rayon::prelude::*;
 pub(crate) use session::Session;
 
-use crate::codebook::{Binder, Codebook, Dictionary};
+use crate::bind::{Binder, Codebook, Dictionary, SparseRows};
 use crate::error::require;
-use crate::features::{Notice, Plan, Quantiles};
-use crate::input::Parser;
-use crate::model::{Model, Saved};
-use crate::settings::{Binding, Options, Path, Preset, Settings};
+use crate::record::Path;
+use crate::record::{Parser, RequiredPath};
+use crate::space::Quantiles;
+use crate::space::{Binding, Options, Preset, Settings};
+use crate::space::{Model, Saved};
+use crate::terms::{Notice, Plan};
 use crate::{Error, Result};
 
 /// Turns JSON records into vectors. It is cheap to clone, and any number of threads may share it.
@@ -40,29 +43,6 @@ struct Shared {
     notices: Mutex<Notices>,
 }
 
-/// Passes each notice on once, up to a limit.
-#[derive(Default)]
-pub(crate) struct Notices {
-    seen: Vec<Notice>,
-    taken: usize,
-}
-
-impl Notices {
-    const MOST: usize = 50;
-
-    pub fn add(&mut self, notices: &mut Vec<Notice>) {
-        for notice in notices.drain(..) {
-            if self.seen.len() < Self::MOST && !self.seen.contains(&notice) {
-                self.seen.push(notice);
-            }
-        }
-    }
-
-    pub fn take(&mut self) -> &[Notice] {
-        &self.seen[std::mem::replace(&mut self.taken, self.seen.len())..]
-    }
-}
-
 impl std::fmt::Debug for Encoder {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Encoder").field("dim", &self.dim()).field("space", &self.space()).finish_non_exhaustive()
@@ -76,7 +56,11 @@ impl Encoder {
             Some(path) => Self::from_saved(Saved::load(path)?, options),
             None => {
                 let settings = options.apply(options.preset.unwrap_or(Preset::Default).settings())?;
-                Self::from_model(Model { settings, keep: options.keep.clone(), fitted: None }, None, Level::new())
+                Self::from_model(
+                    Model { settings, keep: options.keep.clone(), show: options.show.clone(), fitted: None },
+                    None,
+                    Level::new(),
+                )
             }
         }
     }
@@ -93,7 +77,7 @@ impl Encoder {
 
     /// The contents of a model file.
     pub fn to_json(&self) -> Result<String> {
-        self.model().to_json(self.space(), None)
+        self.model().to_json(self.space(), None::<()>)
     }
 
     pub(crate) fn from_saved(Saved { mut model, space, .. }: Saved, options: &Options) -> Result<Self> {
@@ -106,6 +90,7 @@ impl Encoder {
             "--model fixes every setting, and these flags would change its space ({space}); only --keep may be added"
         );
         model.keep.extend(options.keep.iter().cloned());
+        model.show.extend(options.show.iter().filter(|path| !model.show.contains(path)).cloned().collect::<Vec<_>>());
         Self::from_model(model, None, Level::new())
     }
 
@@ -159,6 +144,11 @@ impl Encoder {
         &self.shared.model
     }
 
+    /// Buffers for one thread.
+    pub(crate) fn session(&self) -> Session {
+        Session::new(self.model(), self.shared.plan.clone(), self.shared.codebook.clone())
+    }
+
     /// A binder that does not normalise its rows.
     pub(crate) fn plain_binder(&self) -> Binder {
         Binder::new(self.shared.codebook.clone(), false)
@@ -182,6 +172,11 @@ impl Encoder {
     /// The paths that are left out of the vector, to be carried beside it.
     pub fn kept(&self) -> &[Path] {
         &self.model().keep
+    }
+
+    /// The paths that are encoded, and are also to be carried beside the row.
+    pub fn shown(&self) -> &[Path] {
+        &self.model().show
     }
 
     /// What this encoder's own calls have noticed about fields since this was last called.
@@ -231,6 +226,21 @@ impl Encoder {
         self.par_encode_batch_into(records, rows.as_slice_mut().unwrap_or_default()).map(|()| rows)
     }
 
+    /// Encodes records as sparse rows.
+    pub fn encode_sparse(&self, records: &[impl AsRef<[u8]> + Sync]) -> Result<SparseRows> {
+        let (mut parser, mut session, mut rows) = (Parser::default(), self.session(), SparseRows::default());
+        for (index, json) in records.iter().enumerate() {
+            let walked = parser.parse(json.as_ref()).and_then(|record| session.walk(record));
+            walked.and_then(|()| session.push_sparse_row(&mut rows)).map_err(Error::in_batch(index))?;
+        }
+        Ok(rows)
+    }
+
+    /// The paths that were chosen for this encoder and must match some record, but have not been seen to.
+    pub fn unchecked_paths(&self) -> Vec<RequiredPath> {
+        Vec::new()
+    }
+
     fn check_shape(&self, records: usize, rows: &[f32]) -> Result<()> {
         let wanted = records.saturating_mul(self.dim());
         require!(rows.len() == wanted, "the output holds {} values, and the rows need {wanted}", rows.len());
@@ -240,7 +250,7 @@ impl Encoder {
     fn encode_from(&self, first: usize, records: &[impl AsRef<[u8]>], mut rows: &mut [f32]) -> Result<()> {
         // Never waiting for a lock keeps the encoder usable in a process that forked while another thread held it.
         let idle = self.shared.idle.try_lock().ok().and_then(|mut idle| idle.pop());
-        let mut buffers = idle.unwrap_or_else(|| Box::new((Parser::default(), Session::new(self))));
+        let mut buffers = idle.unwrap_or_else(|| Box::new((Parser::default(), self.session())));
         let ((parser, session), mut pushed, most) = (&mut *buffers, 0, self.batch_rows());
         session.binder.discard();
         let result = records.iter().zip(first..).try_for_each(|(json, index)| {

@@ -4,66 +4,88 @@ use std::sync::Arc;
 
 use fearless_simd::dispatch;
 
-use super::Encoder;
 use crate::Result;
-use crate::codebook::{Binder, Codebook, Ruler};
-use crate::features::{Observer, Walker};
-use crate::input::Record;
-use crate::model::Fitted;
-use crate::settings::Repeats;
+use crate::bind::{Binder, Codebook, SpanMeter, SparseRows};
+use crate::record::Record;
+use crate::space::{Fitted, Model};
+use crate::terms::{Observer, Plan, Terms, Walker, Weigher};
 
+/// A row is made in three steps: [`Self::start_row`], [`Self::add`] for each of its records, and
+/// [`Self::finish_terms`]. Its terms can then be read, or pushed as a dense or a sparse row.
 pub(crate) struct Session {
     pub walker: Walker,
     pub binder: Binder,
+    weigher: Weigher,
     codebook: Arc<Codebook>,
     fitted: Option<Arc<Fitted>>,
-    lookups: [Vec<u64>; 2],
-    repeats: Repeats,
 }
 
 impl Session {
-    pub fn new(encoder: &Encoder) -> Self {
-        let (codebook, settings) = (encoder.shared.codebook.clone(), encoder.settings());
+    /// `Encoder::session` gives these arguments.
+    pub(super) fn new(model: &Model, plan: Arc<Plan>, codebook: Arc<Codebook>) -> Self {
         Self {
-            walker: Walker::new(encoder.shared.plan.clone(), Box::new(Ruler::new(codebook.clone()))),
-            binder: Binder::new(codebook.clone(), settings.normalize.records),
-            fitted: encoder.model().fitted.clone(),
-            lookups: Default::default(),
-            repeats: settings.repeats,
+            walker: Walker::new(plan, Box::new(SpanMeter::new(codebook.clone()))),
+            binder: Binder::new(codebook.clone(), model.settings.normalize.records),
+            weigher: Weigher::default(),
+            fitted: model.fitted.clone(),
             codebook,
         }
     }
 
-    /// Leaves one record's finished terms in the walker's bag.
+    /// Makes the terms of a row of one record.
     #[inline]
     pub fn walk(&mut self, record: Record<'_>) -> Result<()> {
-        self.walker.start_row();
-        self.walker.add(record, &mut ())?;
+        self.start_row();
+        self.add(record)?;
         self.finish_terms();
         Ok(())
     }
 
-    /// The same without fitted weights.
-    pub fn walk_unweighted(&mut self, record: Record<'_>, observer: &mut impl Observer) -> Result<()> {
-        self.walker.start_row();
+    /// The same, and shows the record's values to `observer`.
+    pub fn walk_observed(&mut self, record: Record<'_>, observer: &mut impl Observer) -> Result<()> {
+        self.start_row();
         self.walker.add(record, observer)?;
-        self.walker.bag.finish(self.repeats);
+        self.finish_terms();
         Ok(())
+    }
+
+    #[inline]
+    pub fn start_row(&mut self) {
+        self.walker.start_row();
+    }
+
+    #[inline]
+    pub fn add(&mut self, record: Record<'_>) -> Result<()> {
+        self.walker.add(record, &mut ())
     }
 
     /// Gives the row's merged terms their final weights.
     pub fn finish_terms(&mut self) {
-        let Walker { bag, paths, .. } = &mut self.walker;
         dispatch!(self.codebook.level, _ => {
-            bag.finish(self.repeats);
+            self.walker.finish_row();
             if let Some(fitted) = &self.fitted {
-                fitted.terms.apply(bag, paths, &mut self.lookups);
+                self.weigher.weigh(self.walker.terms(), &fitted.terms);
             }
         });
     }
 
-    /// Makes the finished terms row `index` of `rows`, which is final once the binder is flushed.
-    pub fn push_row(&mut self, rows: &mut [f32], index: usize) -> Result<()> {
-        self.binder.push(self.walker.terms(), rows, index)
+    /// The row's terms, with any fitted weights. The walker's own are the same terms without them.
+    pub fn terms(&self) -> Terms<'_> {
+        final_terms(&self.walker, &self.weigher, self.fitted.is_some())
     }
+
+    /// Makes the terms row `index` of `rows`, which is final once the binder is flushed.
+    pub fn push_row(&mut self, rows: &mut [f32], index: usize) -> Result<()> {
+        self.binder.push(final_terms(&self.walker, &self.weigher, self.fitted.is_some()), rows, index)
+    }
+
+    /// Makes the terms one more of `rows`. It is final at once.
+    pub fn push_sparse_row(&mut self, rows: &mut SparseRows) -> Result<()> {
+        self.binder.push_sparse(final_terms(&self.walker, &self.weigher, self.fitted.is_some()), rows)
+    }
+}
+
+#[inline(always)]
+fn final_terms<'a>(walker: &'a Walker, weigher: &'a Weigher, is_fitted: bool) -> Terms<'a> {
+    if is_fitted { weigher.weighed(walker.terms()) } else { walker.terms() }
 }

@@ -4,10 +4,11 @@ use std::cell::Cell;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::parse::Fault;
-use super::position::Position;
-use super::{Parser, Record, diagnose, is_space};
-use crate::{Error, Result};
+use crate::record::syntax::diagnose::{self, Fault};
+use crate::record::syntax::is_space;
+use crate::record::syntax::position::Position;
+use crate::record::{Parser, Record};
+use crate::{Error, Message, Result};
 
 /// The unit of parallel work.
 pub(crate) struct Chunk {
@@ -48,7 +49,7 @@ impl Origin<'_> {
     }
 
     /// An error about this record as a whole.
-    pub fn error(&self, cause: String) -> Error {
+    pub fn error(&self, cause: impl Into<Message>) -> Error {
         self.error_at(0, cause)
     }
 
@@ -56,12 +57,12 @@ impl Origin<'_> {
     #[cold]
     pub fn locate(&self, error: Error) -> Error {
         match error {
-            Error::Limit(cause) => Error::Limit(self.error(cause).to_string()),
+            Error::Limit(cause) => Error::limit(self.error(cause).message()),
             error => error,
         }
     }
 
-    fn error_at(&self, offset: usize, cause: String) -> Error {
+    fn error_at(&self, offset: usize, cause: impl Into<Message>) -> Error {
         self.position().after(&self.chunk.bytes[self.offset..][..offset]).error(Some(self.file()), cause)
     }
 }

@@ -1,14 +1,9 @@
 //! Bytes to records: sources are cut into chunks of whole records, which any thread can then parse.
 
 mod chunk;
-mod diagnose;
 mod nested;
-mod parse;
-mod position;
-mod record;
-mod repair;
+mod provenance;
 mod required;
-mod scan;
 mod sequence;
 mod source;
 mod window;
@@ -19,31 +14,21 @@ use std::sync::atomic::{AtomicU64, Ordering};
 pub use chunk::Skipped;
 pub(crate) use chunk::{Chunk, Origin};
 use nested::Nested;
-pub(crate) use parse::Parser;
-pub(crate) use record::{Atom, Kind, Node, Number, Record, Value};
+pub use provenance::Provenance;
+pub(crate) use provenance::ProvenanceWriter;
 use required::Required;
-use scan::Scanner;
 use sequence::Sequence;
 pub use source::Source;
 pub(crate) use source::open_file;
 use window::Window;
 
-use crate::settings::Path;
+use crate::record::syntax::scan::Scanner;
+pub use crate::record::{MAX_DEPTH, MAX_RECORD_BYTES, MAX_VALUES};
+use crate::record::{Path, RequiredPath};
 use crate::{Error, Result};
 
-/// The largest record, in bytes.
-pub const MAX_RECORD_BYTES: usize = 256 << 20;
-/// The most values in a record, counting those that are not encoded.
-pub const MAX_VALUES: usize = 1 << 25;
-/// The deepest nesting in a record. It is serde_json's limit.
-pub const MAX_DEPTH: usize = 127;
 /// An array this long at the start of a `.json` file is taken to be the whole file.
 const ARRAY_LOOKAHEAD: usize = 8 << 20;
-
-/// What may lie between records. A byte order mark is there when files that had one were joined.
-fn is_space(c: char) -> bool {
-    matches!(c, ' ' | '\n' | '\r' | '\t' | '\u{feff}' | '\u{a0}')
-}
 
 /// Where records come from, and how they are read.
 #[derive(Debug, Clone, Default)]
@@ -56,8 +41,8 @@ pub struct Input {
     pub skip_invalid: bool,
     /// The number of worker threads, or 0 for one on each core.
     pub threads: usize,
-    /// Paths that must match some record, each with the flag that a message should name.
-    pub required: Vec<(&'static str, Path)>,
+    /// Paths that must match some record, beside those that the encoder requires.
+    pub required: Vec<RequiredPath>,
     /// Counts the bytes taken from the sources, for a progress display.
     pub bytes_read: Arc<AtomicU64>,
 }
@@ -66,16 +51,6 @@ impl Input {
     /// Reads one file.
     pub fn file(path: impl Into<std::path::PathBuf>) -> Self {
         Self { sources: vec![Source::File(path.into())], ..Self::default() }
-    }
-
-    /// Checks that each of `paths` matches one of some records, given as JSON text.
-    pub fn check_paths(records: &[impl AsRef<[u8]>], paths: &[(&'static str, Path)]) -> Result<()> {
-        let chunk = |json: &[u8]| {
-            Ok(Chunk { name: "".into(), start: position::Position::START, bytes: json.into(), parts: None })
-        };
-        let mut required = Required::new(records.iter().map(|json| chunk(json.as_ref())), paths, true, false);
-        while !required.is_satisfied() && required.next().transpose()?.is_some() {}
-        Ok(())
     }
 
     /// The total size of the sources, unless one is a stream.

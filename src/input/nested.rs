@@ -3,11 +3,12 @@
 //! Only the containers on the way to the records are taken apart here. Every other value is a part for the parser.
 
 use super::chunk::{Chunk, Part};
-use super::scan::Scanner;
 use super::window::Window;
-use super::{MAX_DEPTH, Parser, Record, Value, diagnose};
-use crate::settings::Path;
-use crate::settings::path::{State, Step, normal_key};
+use crate::record::Path;
+use crate::record::path::{State, Step, normal_key};
+use crate::record::syntax::diagnose;
+use crate::record::syntax::scan::Scanner;
+use crate::record::{MAX_DEPTH, Parser, Record, Value};
 use crate::{Error, Result};
 
 /// An open container.
@@ -88,7 +89,7 @@ impl Nested {
         }
         if self.documents > 0 && !self.reached && !self.path.is_optional() {
             let advice = "name the elements of an array, as in --records '.features[]'";
-            return Err(Error::Unmatched(format!(
+            return Err(Error::unmatched(format!(
                 "{}: --records {} matches nothing; {advice}",
                 window.name, self.path
             )));

@@ -4,9 +4,9 @@
 //! starts a value, after one that ends a value, starts a record. Only the bytes after the last such line are scanned.
 
 use super::chunk::Chunk;
-use super::scan::Scanner;
 use super::window::Window;
 use crate::Result;
+use crate::record::syntax::scan::Scanner;
 
 #[derive(Default)]
 pub(super) struct Sequence {

@@ -4,9 +4,10 @@ use std::io::{ErrorKind, Read};
 use std::sync::Arc;
 
 use super::chunk::{Chunk, Part};
-use super::position::Position;
 use super::source::Reader;
-use super::{MAX_RECORD_BYTES, Parser, diagnose};
+use crate::record::syntax::position::Position;
+use crate::record::syntax::{diagnose, is_space};
+use crate::record::{MAX_RECORD_BYTES, Parser};
 use crate::{Error, Result};
 
 const MIN_READ: usize = 2 << 10;
@@ -59,7 +60,7 @@ impl Window {
         }
         // A fault near the start is the likelier cause, and the more useful message.
         let head = String::from_utf8_lossy(&self.bytes()[start..start + MAX_READ]);
-        let text = head.trim_start_matches(super::is_space);
+        let text = head.trim_start_matches(is_space);
         Err(match Parser::default().parse_prefix(text) {
             Err(fault) if !fault.cut_off => self.error(start + head.len() - text.len() + fault.offset, fault.cause),
             _ => self.error(start, diagnose::too_large()),

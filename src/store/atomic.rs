@@ -232,7 +232,7 @@ pub(crate) fn refuse_overwrite(outputs: &[Option<&Path>], inputs: &[Source]) -> 
         outputs.iter().map(|path| if is_stdout(path) { regular(Handle::stdout()) } else { file(path) }).collect();
     for input in inputs {
         if let Some(at) = handles.iter().position(|handle| handle.as_ref() == Some(&input)) {
-            return Err(Error::Invalid(format!("the output {} is also an input", outputs[at].display())));
+            return Err(Error::invalid(format!("the output {} is also an input", outputs[at].display())));
         }
     }
     let places: Vec<_> =

@@ -7,7 +7,7 @@ use half::slice::HalfFloatSliceExt;
 
 use super::parquet::Pager;
 use super::{csv, jsonl};
-use crate::settings::named_enum;
+use crate::space::named_enum;
 use crate::{Error, Result};
 
 named_enum! {
@@ -93,7 +93,7 @@ impl Layout {
             batch.halves.convert_from_f32_slice(values);
             if batch.halves.iter().fold(false, |any, half| any | half.is_infinite()) {
                 let cause = "a value is too large for --dtype f16; use f32, or normalize records";
-                return Err(Error::Limit(cause.into()));
+                return Err(Error::limit(cause));
             }
             if self.format.is_text() {
                 batch.halves.convert_to_f32_slice(values);

@@ -4,20 +4,18 @@ mod atomic;
 mod csv;
 mod format;
 mod jsonl;
-mod label;
-pub mod matrix;
+pub(crate) mod metadata;
+mod model;
 mod npy;
 mod parquet;
-mod vectors;
+pub(crate) mod read;
 mod writer;
 
 pub use atomic::remove_temporary_files;
 pub(crate) use atomic::{Target, refuse_overwrite};
 pub(crate) use format::{Batch, Layout};
 pub use format::{Dtype, Format};
-pub use label::Label;
-pub(crate) use label::{Labeller, write_compact};
-pub use vectors::Vectors;
+pub use read::*;
 pub use writer::Output;
 pub(crate) use writer::Writer;
 

@@ -12,7 +12,7 @@ use super::npy;
 use super::parquet::Table;
 use crate::error::require;
 use crate::input::Source;
-use crate::model::{RowsFile, Written};
+use crate::store::metadata::{RowsFile, Written};
 use crate::{Encoder, Error, Result};
 
 pub(super) const META_SUFFIX: &str = ".meta.json";
@@ -84,7 +84,7 @@ impl Writer {
         let format = output.format.or(path.and_then(Format::from_extension)).or(file.is_none().then_some(Format::Csv));
         let format = format.ok_or_else(|| {
             let (name, formats) = (file.unwrap_or(Path::new("")).display(), Format::NAMES.join(", "));
-            Error::Invalid(format!(
+            Error::invalid(format!(
                 "the name {name} does not say which format to write; add --format, one of {formats}"
             ))
         })?;

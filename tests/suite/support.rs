@@ -139,6 +139,7 @@ pub fn options(flags: &str) -> Options {
             "--only" => options.only.push(value.parse().unwrap()),
             "--exclude" => options.exclude.push(value.parse().unwrap()),
             "--keep" => options.keep.push(value.parse().unwrap()),
+            "--show" => options.show.push(value.parse().unwrap()),
             "--weight" => options.weights.push(value.parse().unwrap()),
             "--field" => options.fields.push(value.parse().unwrap()),
             _ => panic!("unknown flag {flag}"),
@@ -207,4 +208,18 @@ impl Random {
             _ => (0..self.below(5)).map(|_| (self.pick(&["a", "b", "c", "é", "a.b"]), self.value(depth - 1))).collect(),
         }
     }
+}
+
+pub fn encoded(flags: &str) -> Folder {
+    let folder = Folder::new();
+    folder.ok(&format!("encode customers.jsonl -o v.npy --keep .id {flags}"));
+    folder
+}
+
+pub fn column(lines: &[Value], name: &str) -> Value {
+    lines.iter().map(|line| line.pointer(name).cloned().unwrap_or_default()).collect()
+}
+
+pub fn lines(count: usize, record: impl FnMut(usize) -> Value) -> String {
+    (0..count).map(record).map(|record| format!("{record}\n")).collect()
 }

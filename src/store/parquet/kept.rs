@@ -5,7 +5,7 @@ use std::io;
 
 use serde_json::value::RawValue;
 
-use crate::store::Label;
+use crate::input::Provenance;
 
 /// The type of a column other than the vector.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -78,7 +78,7 @@ impl Kept {
 }
 
 /// A label's kept fields as JSON text, less those that are null.
-pub(super) fn fields(label: &Label) -> io::Result<impl Iterator<Item = (String, &str)>> {
+pub(super) fn fields(label: &Provenance) -> io::Result<impl Iterator<Item = (String, &str)>> {
     let fields: BTreeMap<String, &RawValue> = serde_json::from_str(label.fields.get())?;
     Ok(fields.into_iter().map(|(name, value)| (name, value.get())).filter(|(_, json)| *json != "null"))
 }

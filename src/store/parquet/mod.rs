@@ -25,7 +25,7 @@ use parquet::file::metadata::{ColumnChunkMetaData, KeyValue};
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use parquet::file::writer::{SerializedColumnWriter, SerializedFileWriter, SerializedPageWriter, TrackedWrite};
 
-use crate::store::Label;
+use crate::input::Provenance;
 use crate::store::format::Layout;
 use crate::{Encoder, Error, Result};
 
@@ -74,7 +74,7 @@ impl Table {
     }
 
     fn note(&mut self, labels: &[u8]) -> io::Result<()> {
-        for label in serde_json::Deserializer::from_slice(labels).into_iter::<Label>() {
+        for label in serde_json::Deserializer::from_slice(labels).into_iter::<Provenance>() {
             let label = label?;
             self.names_files |= label.file.is_some();
             for (name, json) in fields(&label)? {
@@ -158,7 +158,7 @@ impl Table {
         labels: impl BufRead,
     ) -> ParquetResult<()> {
         let read = |line: io::Result<String>| Ok(serde_json::from_str(&line?)?);
-        let labels = labels.lines().take(group.rows).map(read).collect::<io::Result<Vec<Label>>>()?;
+        let labels = labels.lines().take(group.rows).map(read).collect::<io::Result<Vec<Provenance>>>()?;
         let mut values = BTreeMap::<String, Vec<Option<&str>>>::new();
         for (row, label) in labels.iter().enumerate() {
             for (name, json) in fields(label)? {

@@ -1,0 +1,185 @@
+//! Terms to vectors. This half knows vectors and nothing of JSON.
+//!
+//! `row = Σ weight · M_step1 ··· M_stepN · V_symbol`. Every matrix and word vector derives from the seed, the dimension
+//! and its own name when first needed, so nothing depends on the order in which they are met.
+
+mod dense;
+mod diagonal;
+mod dictionary;
+mod haar;
+pub mod hdc;
+mod permutation;
+mod sparse_rows;
+mod sum;
+mod words;
+
+use std::sync::Arc;
+
+use dense::Dense;
+use diagonal::Diagonal;
+pub(crate) use dictionary::Dictionary;
+use fearless_simd::{Level, dispatch};
+pub use haar::MATRIX_BUDGET;
+use haar::Matrices;
+use ndarray::{Array1, Array2, s};
+use permutation::Permutation;
+pub use sparse_rows::{SparseRow, SparseRows};
+use sum::Quantized;
+use words::Words;
+
+use crate::Result;
+use crate::hash::Names;
+use crate::space::{Binding, Settings};
+use crate::terms::{Measure, PathId, Paths, Terms};
+
+/// What all threads share.
+pub(crate) struct Codebook {
+    dim: usize,
+    words: Words,
+    binding: Binding,
+    matrices: Matrices,
+    names: Names,
+    /// The instruction set. Every level gives the same bytes.
+    pub level: Level,
+}
+
+impl Codebook {
+    /// The last `own_coordinates` of a row belong to single terms, and the algebra works in the rest.
+    pub fn new(settings: &Settings, own_coordinates: usize, dictionary: Option<Arc<Dictionary>>, level: Level) -> Self {
+        Self {
+            dim: settings.dim,
+            words: Words::new(settings.dim - own_coordinates, settings.nonzeros, dictionary),
+            binding: settings.binding,
+            matrices: Matrices::new(settings.dim),
+            names: Names::new(settings.seed),
+            level,
+        }
+    }
+}
+
+enum Engine {
+    Permutation(Permutation),
+    Diagonal(Diagonal),
+    Dense(Dense),
+}
+
+/// One thread's means of binding and adding.
+pub(crate) struct Binder {
+    codebook: Arc<Codebook>,
+    normalize: bool,
+    quantized: Quantized,
+    engine: Engine,
+    /// A row on its way to being sparse.
+    whole_row: Vec<f32>,
+}
+
+impl Binder {
+    pub fn new(codebook: Arc<Codebook>, normalize: bool) -> Self {
+        let engine = match codebook.binding {
+            Binding::Permutation => Engine::Permutation(Permutation::new(&codebook.words)),
+            Binding::Diagonal => Engine::Diagonal(Diagonal::new(codebook.words.dim)),
+            Binding::Dense => Engine::Dense(Dense::new(&codebook.names)),
+        };
+        Self { codebook, normalize, quantized: Quantized::default(), engine, whole_row: Vec::new() }
+    }
+
+    /// Makes row `index` of `rows` from the terms. Rows are pushed in order from 0, and are final after [`Self::flush`].
+    pub fn push(&mut self, terms: Terms<'_>, rows: &mut [f32], index: usize) -> Result<()> {
+        let Self { codebook, quantized, normalize, engine, .. } = self;
+        let (words, normalize) = (&codebook.words, *normalize);
+        let row = &mut rows[index * codebook.dim..][..codebook.dim];
+        dispatch!(codebook.level, simd => {
+            quantized.fill(terms, words.nonzeros);
+            match engine {
+                Engine::Permutation(engine) => engine.row(simd, words, terms, quantized, normalize, row),
+                Engine::Diagonal(engine) => engine.row(terms, quantized, normalize, row),
+                Engine::Dense(engine) => return engine.push(codebook, terms, quantized, index, row),
+            }
+            Ok(())
+        })
+    }
+
+    /// Adds the terms' row to `rows`. No dense row may be waiting for [`Self::flush`].
+    pub fn push_sparse(&mut self, terms: Terms<'_>, rows: &mut SparseRows) -> Result<()> {
+        let mut row = std::mem::take(&mut self.whole_row);
+        row.resize(self.codebook.dim, 0.0);
+        self.push(terms, &mut row, 0)?;
+        self.flush(&mut row);
+        rows.push_dense(&row);
+        self.whole_row = row;
+        Ok(())
+    }
+
+    /// Completes `rows`, which are all that were pushed since the last flush.
+    pub fn flush(&mut self, rows: &mut [f32]) {
+        if let Engine::Dense(engine) = &mut self.engine {
+            engine.flush(&self.codebook, rows, false);
+            if self.normalize {
+                rows.chunks_exact_mut(self.codebook.dim).for_each(sum::normalize);
+            }
+        }
+    }
+
+    /// Multiplies each row of `vectors` by the transpose of the matrix of the last step of `path`, which undoes it.
+    /// The result of that for a `sibling` keeps a long array linear, where positions are powers of one matrix.
+    pub fn unbind(
+        &mut self,
+        paths: &Paths,
+        path: PathId,
+        vectors: &mut Array2<f32>,
+        sibling: Option<&(PathId, Array2<f32>)>,
+    ) -> Result<()> {
+        let moves = match &mut self.engine {
+            Engine::Permutation(engine) => dispatch!(self.codebook.level, simd => engine.moves(simd, paths, path)),
+            Engine::Diagonal(engine) => engine.moves(&paths[path]),
+            Engine::Dense(engine) => {
+                let sibling = sibling.map(|(path, unbound)| (&paths[*path], unbound));
+                return engine.unbind(&self.codebook, &paths[path], vectors, sibling);
+            }
+        };
+        for mut vector in vectors.outer_iter_mut() {
+            // Adding zero turns -0 into 0.
+            let moved: Array1<f32> = moves.iter().map(|&(to, sign)| vector[to] * sign + 0.0).collect();
+            vector.slice_mut(s![..moved.len()]).assign(&moved);
+        }
+        Ok(())
+    }
+
+    /// Whether enough is waiting that [`Self::flush`] should be called before more rows are pushed.
+    pub fn is_full(&self) -> bool {
+        matches!(&self.engine, Engine::Dense(engine) if engine.is_full())
+    }
+
+    /// Forgets the rows pushed since the last flush.
+    pub fn discard(&mut self) {
+        if let Engine::Dense(engine) = &mut self.engine {
+            engine.discard();
+        }
+    }
+}
+
+/// Measures spans for the walk, with buffers that exist only once a span needs them.
+pub(crate) struct SpanMeter {
+    codebook: Arc<Codebook>,
+    tools: Option<(Binder, Vec<f32>)>,
+}
+
+impl SpanMeter {
+    pub fn new(codebook: Arc<Codebook>) -> Self {
+        Self { codebook, tools: None }
+    }
+}
+
+impl Measure for SpanMeter {
+    fn length(&mut self, terms: Terms<'_>) -> Result<f64> {
+        let codebook = &self.codebook;
+        let (binder, row) =
+            self.tools.get_or_insert_with(|| (Binder::new(codebook.clone(), false), vec![0.0; codebook.dim]));
+        binder.discard();
+        binder.push(terms, row, 0)?;
+        if let Engine::Dense(engine) = &mut binder.engine {
+            engine.flush(codebook, row, true);
+        }
+        Ok(sum::length(row))
+    }
+}

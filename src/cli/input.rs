@@ -1,0 +1,83 @@
+//! The flags that say where records come from.
+
+use std::io::IsTerminal;
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::args::{Global, JsonArg, SettingsArgs};
+use crate::error::require;
+use crate::input::{Input, Source};
+use crate::record::Path;
+use crate::{Error, Options, Result};
+
+#[derive(Args)]
+#[command(next_help_heading = "Input")]
+pub(super) struct ReadArgs {
+    /// Where the records are in each top-level value: `.`, `.[]`, `.features[]`
+    #[arg(long, value_name = "PATH")]
+    records: Option<Path>,
+    /// Go on past bad records, and report how many there were
+    #[arg(long)]
+    skip_invalid: bool,
+}
+
+impl ReadArgs {
+    /// `-`, or no file at all, is standard input.
+    pub fn input(self, files: Vec<PathBuf>, options: &Options, global: &Global) -> Result<Input> {
+        require!(
+            !files.is_empty() || !std::io::stdin().is_terminal(),
+            "no input: name a file, pipe records in, or pass `-` to type them"
+        );
+        let files = if files.is_empty() { vec!["-".into()] } else { files };
+        let mut sources = Vec::new();
+        for file in files {
+            if file.as_os_str() == "-" {
+                sources.push(Source::Stdin);
+            } else {
+                // A missing file is better found now than after the files before it.
+                file.metadata().map_err(Error::io(&file))?;
+                sources.push(Source::File(file));
+            }
+        }
+        let Self { records, skip_invalid } = self;
+        Ok(Input {
+            sources,
+            records,
+            skip_invalid,
+            threads: global.threads,
+            required: options.required_paths(),
+            ..Input::default()
+        })
+    }
+}
+
+/// For commands that encode records to compare them with stored vectors.
+#[derive(Args)]
+pub(super) struct LookupArgs {
+    /// Where the dictionary is now, if it has moved
+    #[arg(long, value_name = "FILE")]
+    pub word_vectors: Option<PathBuf>,
+    #[command(flatten)]
+    pub json: JsonArg,
+    #[command(flatten)]
+    pub read: ReadArgs,
+}
+
+#[derive(Args)]
+pub(super) struct InputArgs {
+    /// JSON Lines or JSON files, plain, gzip or zstd [default: standard input]
+    #[arg(value_name = "FILE")]
+    files: Vec<PathBuf>,
+    #[command(flatten)]
+    read: ReadArgs,
+    #[command(flatten)]
+    settings: SettingsArgs,
+}
+
+impl InputArgs {
+    pub fn resolve(self, global: &Global) -> Result<(Options, Input)> {
+        let options = self.settings.options();
+        self.read.input(self.files, &options, global).map(|input| (options, input))
+    }
+}

@@ -1,0 +1,1 @@
+//! Reports on the fields of an input.

@@ -1,0 +1,1 @@
+//! Links the records of files.

@@ -1,0 +1,1 @@
+//! Finds the unusual records of files and streams.

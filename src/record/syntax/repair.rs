@@ -1,0 +1,92 @@
+//! What real files hold and serde_json refuses: NaN and Infinity, numbers too large for a float, and lone surrogates.
+//!
+//! A record that fails on one of these is rewritten and parsed again, so clean records pay nothing.
+
+use super::scan::Scanner;
+
+/// A rewritten record, in two forms with the same offsets.
+#[derive(Default)]
+pub(crate) struct Repair {
+    /// Valid JSON, for kept fields: only NaN and Infinity are replaced.
+    pub valid: String,
+    /// Also has huge numbers as `null` and lone surrogates as U+FFFD.
+    pub parseable: String,
+    /// Offsets just after each `null` that is one byte longer than the `NaN` it replaced.
+    grown: Vec<usize>,
+}
+
+impl Repair {
+    /// Rewrites the record that `text` starts with, if that can help with a fault at `offset`. Returns its length.
+    pub fn mend(&mut self, text: &str, offset: usize) -> Option<usize> {
+        // Looking only as far as the fault keeps a run of cut-off records linear.
+        let near = text.ceil_char_boundary(offset + "-Infinity".len());
+        if !self.rewrite(&text[..near]) {
+            return None;
+        }
+        let len = Scanner::default().value_end(text.as_bytes(), 0).unwrap_or(text.len());
+        self.rewrite(&text[..len]).then_some(len)
+    }
+
+    pub fn original_offset(&self, offset: usize) -> usize {
+        offset - self.grown.partition_point(|&end| end <= offset)
+    }
+
+    /// Returns whether anything changed.
+    fn rewrite(&mut self, text: &str) -> bool {
+        self.valid.clear();
+        self.parseable.clear();
+        self.grown.clear();
+        let (mut rest, mut in_string) = (text, false);
+        while let Some(first) = rest.chars().next() {
+            let len = match first {
+                '\\' if in_string => escape_len(rest),
+                '"' => 1,
+                _ if in_string => memchr::memchr2(b'"', b'\\', rest.as_bytes()).unwrap_or(rest.len()),
+                _ => rest.bytes().take_while(|&b| b.is_ascii_alphanumeric() || b"+-.".contains(&b)).count(),
+            };
+            let token;
+            (token, rest) = rest.split_at(len.max(first.len_utf8()));
+            in_string ^= first == '"';
+            if in_string {
+                self.valid.push_str(token);
+                self.parseable.push_str(if token.len() == 6 && surrogate(token).is_some() { "\\ufffd" } else { token });
+            } else {
+                self.push_bare(token);
+            }
+        }
+        self.parseable != text
+    }
+
+    fn push_bare(&mut self, token: &str) {
+        let null = || format!("{:1$}", "null", token.len());
+        if matches!(token, "NaN" | "Infinity" | "-Infinity") {
+            self.valid.push_str(&null());
+            self.parseable.push_str(&null());
+            self.grown.extend((token == "NaN").then_some(self.valid.len()));
+        } else {
+            self.valid.push_str(token);
+            let huge = (token.len() > 300 || token.len() > 4 && token.contains(['e', 'E']))
+                && token.parse().is_ok_and(f64::is_infinite)
+                && serde_json::from_str::<serde::de::IgnoredAny>(token).is_ok();
+            if huge {
+                self.parseable.push_str("null");
+                self.parseable.extend(std::iter::repeat_n(' ', token.len() - 4));
+            } else {
+                self.parseable.push_str(token);
+            }
+        }
+    }
+}
+
+/// The length of the escape that `text` starts with. A surrogate pair is one escape.
+fn escape_len(text: &str) -> usize {
+    match surrogate(text) {
+        Some(..0xdc00) if matches!(surrogate(&text[6..]), Some(0xdc00..)) => 12,
+        Some(_) => 6,
+        None => text.ceil_char_boundary(2),
+    }
+}
+
+fn surrogate(text: &str) -> Option<u16> {
+    u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok().filter(|unit| (0xd800..0xe000).contains(unit))
+}

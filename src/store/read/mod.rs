@@ -1,0 +1,6 @@
+//! Opens stored vectors.
+
+pub mod matrix;
+mod vectors;
+
+pub use vectors::Vectors;
