@@ -1,15 +1,24 @@
 //! How many records of each class have each term. The totals do not depend on who counted what.
 
+use rayon::slice::ParallelSliceMut;
+
+use super::classes::Classes;
+use super::example::{Example, filling, par_visit};
+use crate::encoder::Notices;
 use crate::space::fitted::weights::{ID_MASK, term_id};
 use crate::terms::Terms;
+use crate::{Encoder, Notice, Result};
 
-const CACHE_SLOTS: usize = 1 << 16;
+/// Counting goes a wave of examples at a time, and stops after the wave in which it passes `MOST_COUNTED` terms.
+const MOST_COUNTED: usize = 22_000_000;
+const MOST_TERMS_IN_A_WAVE: usize = 8_000_000;
+const CACHE_SLOTS: usize = 1 << 15;
 /// The steps in which squared weights are added.
 const ENERGY_STEPS: f32 = 1024.0;
 
 /// A term in one class.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Count {
+pub(super) struct Count {
     /// The term's id, with the class in its low bits.
     pub key: u64,
     pub records: u32,
@@ -27,26 +36,83 @@ impl Count {
     }
 
     #[inline(always)]
-    pub fn absorb(&mut self, other: Self) {
+    fn absorb(&mut self, other: Self) {
         self.records += other.records;
         self.energy = self.energy.saturating_add(other.energy);
     }
 }
 
-/// One thread's counts. Frequent terms add up in a small cache, and what it evicts is merged at the end by sorting.
-pub(crate) struct Counter {
-    cache: Vec<Count>,
-    pub evicted: Vec<Count>,
+pub(super) struct Counts {
+    /// In order of key, so that the classes of a term are together.
+    pub terms: Vec<Count>,
+    /// The number of records that were counted in each class.
+    pub class_sizes: Vec<u64>,
 }
 
-impl Default for Counter {
-    fn default() -> Self {
-        Self { cache: vec![Count::default(); CACHE_SLOTS], evicted: Vec::new() }
+/// Counts the terms of the examples that have a class. `poll` is called between waves, and may stop the work.
+pub(super) fn count(
+    encoder: &Encoder,
+    examples: &[Example],
+    classes: &Classes,
+    notices: &mut Notices,
+    poll: &dyn Fn() -> Result<()>,
+) -> Result<Counts> {
+    let mut counts = Counts { terms: Vec::new(), class_sizes: vec![0; classes.count] };
+    let mut start = 0;
+    let mut counted = 0;
+    while start < examples.len() && counted < MOST_COUNTED {
+        let wave = start..start + filling(&examples[start..], MOST_TERMS_IN_A_WAVE, Example::most_terms);
+        let wave_classes = &classes.of_example[wave.clone()];
+        let counters = par_visit(
+            encoder,
+            &examples[wave.clone()],
+            |_| Counter::new(),
+            |counter, session, at, record| {
+                if let Some(class) = wave_classes[at] {
+                    session.walk(record)?;
+                    counter.add(session.walker.terms(), class);
+                    counter.notices.append(&mut session.walker.notices);
+                }
+                Ok(())
+            },
+        )?;
+        for mut counter in counters {
+            counted += counter.counted;
+            notices.add(&mut counter.notices);
+            counts.terms.extend(counter.finish());
+        }
+        for &class in wave_classes.iter().flatten() {
+            counts.class_sizes[class as usize] += 1;
+        }
+        poll()?;
+        start = wave.end;
     }
+    counts.terms.par_sort_unstable_by_key(|count| count.key);
+    counts.terms.dedup_by(|later, first| {
+        let is_same = later.key == first.key;
+        if is_same {
+            first.absorb(*later);
+        }
+        is_same
+    });
+    Ok(counts)
+}
+
+/// One thread's counts. Frequent terms add up in a small cache, and what it evicts is merged at the end by sorting.
+struct Counter {
+    cache: Vec<Count>,
+    evicted: Vec<Count>,
+    counted: usize,
+    notices: Vec<Notice>,
 }
 
 impl Counter {
-    pub fn add(&mut self, terms: Terms<'_>, class: u32) {
+    fn new() -> Self {
+        Self { cache: vec![Count::default(); CACHE_SLOTS], evicted: Vec::new(), counted: 0, notices: Vec::new() }
+    }
+
+    fn add(&mut self, terms: Terms<'_>, class: u32) {
+        self.counted += terms.len();
         for run in terms.runs.iter().filter(|run| !run.linear) {
             let path_hash = terms.path_hash(run.path);
             for (&symbol, weight) in terms.symbols[run.range()].iter().zip(&terms.weights[run.range()]) {
@@ -55,14 +121,17 @@ impl Counter {
                 let slot = &mut self.cache[((key >> 24) ^ key) as usize % CACHE_SLOTS];
                 if slot.key == key {
                     slot.absorb(count);
-                } else {
-                    self.evicted.extend(Some(std::mem::replace(slot, count)).filter(|old| old.records > 0));
+                    continue;
                 }
+                if slot.records > 0 {
+                    self.evicted.push(*slot);
+                }
+                *slot = count;
             }
         }
     }
 
-    pub fn finish(self) -> impl Iterator<Item = Count> {
+    fn finish(self) -> impl Iterator<Item = Count> {
         self.cache.into_iter().filter(|count| count.records > 0).chain(self.evicted)
     }
 }

@@ -2,10 +2,11 @@
 
 use rayon::slice::ParallelSliceMut;
 
-use super::counts::Count;
+use super::counts::{Count, Counts};
+use crate::message::message;
 use crate::space::Settings;
 use crate::space::fitted::weights::{Entry, Level, MAX_MODEL_TERMS, TermWeights};
-use crate::{Error, Result};
+use crate::{Error, Result, Setting};
 
 /// The prior counts that smooth a term's class distribution.
 const SMOOTHING: f64 = 5.0;
@@ -20,10 +21,9 @@ struct Weighed {
     energy: f32,
 }
 
-/// `classes` holds the number of counted records in each class. Without a label there is one class.
-pub(crate) fn weigh(mut counts: Vec<Count>, classes: &[u64], settings: &Settings) -> Result<TermWeights> {
-    counts.par_sort_unstable_by_key(|count| count.key);
-    counts.dedup_by(|later, first| (later.key == first.key).then(|| first.absorb(*later)).is_some());
+/// Without a label the counts have one class.
+pub(super) fn weigh(counts: Counts, settings: &Settings) -> Result<TermWeights> {
+    let Counts { terms: counts, class_sizes: classes } = counts;
     let total = classes.iter().sum::<u64>() as f64;
     let rarity = |records: f64| {
         let idf = libm::pow(libm::log((total + 1.0) / (records + 1.0)) / 2.0 + 0.1, settings.fit.idf_power);
@@ -34,7 +34,7 @@ pub(crate) fn weigh(mut counts: Vec<Count>, classes: &[u64], settings: &Settings
     for by_class in counts.chunk_by(|a, b| a.id() == b.id()) {
         let records: u32 = by_class.iter().map(|count| count.records).sum();
         if records > 1 {
-            let weight = if labelled { evidence(by_class, classes, total) } else { rarity(records.into()) };
+            let weight = if labelled { evidence(by_class, &classes, total) } else { rarity(records.into()) };
             let energy = weight * weight * by_class.iter().map(|count| f64::from(count.energy)).sum::<f64>();
             terms.push(Weighed { id: by_class[0].id(), records, level: Level::nearest(weight), energy: energy as f32 });
         }
@@ -51,7 +51,7 @@ pub(crate) fn weigh(mut counts: Vec<Count>, classes: &[u64], settings: &Settings
         .enumerate()
         .map(|(rank, term)| Entry::new(term.id, term.level, (rank < own).then_some(rank as u16)));
     TermWeights::new(entries, Level::nearest(if labelled { FLOOR } else { rarity(1.0) }))
-        .ok_or_else(|| Error::limit("too many terms share a hash; fit again with another --seed"))
+        .ok_or_else(|| Error::limit(message!["too many terms share a hash; fit again with another ", Setting::Seed]))
 }
 
 /// `sqrt(KL(classes given the term ‖ classes))`, faded for a term in few records.
