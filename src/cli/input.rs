@@ -9,7 +9,7 @@ use super::args::{Global, JsonArg, SettingsArgs};
 use crate::error::require;
 use crate::input::{Input, Source};
 use crate::record::Path;
-use crate::{Error, Options, Result};
+use crate::{Options, Result};
 
 #[derive(Args)]
 #[command(next_help_heading = "Input")]
@@ -30,25 +30,21 @@ impl ReadArgs {
             "no input: name a file, pipe records in, or pass `-` to type them"
         );
         let files = if files.is_empty() { vec!["-".into()] } else { files };
-        let mut sources = Vec::new();
-        for file in files {
-            if file.as_os_str() == "-" {
-                sources.push(Source::Stdin);
-            } else {
-                // A missing file is better found now than after the files before it.
-                file.metadata().map_err(Error::io(&file))?;
-                sources.push(Source::File(file));
-            }
-        }
-        let Self { records, skip_invalid } = self;
-        Ok(Input {
-            sources,
-            records,
-            skip_invalid,
+        let mut input = Input {
+            records: self.records,
+            skip_invalid: self.skip_invalid,
             threads: global.threads,
             required: options.required_paths(),
             ..Input::default()
-        })
+        };
+        for file in files {
+            if file.as_os_str() == "-" {
+                input.sources.push(Source::Stdin);
+            } else {
+                input.add_path(file)?;
+            }
+        }
+        Ok(input)
     }
 }
 

@@ -23,23 +23,29 @@ pub(crate) struct Chunk {
 pub(super) struct Part {
     pub range: Range<usize>,
     pub is_record: bool,
+    pub index: Option<u64>,
 }
 
 /// Where a record starts. Lines are counted only when asked for.
 pub(crate) struct Origin<'a> {
     chunk: &'a Chunk,
     offset: usize,
+    index: Option<u64>,
     /// The last offset that was turned into a position.
     known: Cell<(usize, Position)>,
 }
 
 impl Origin<'_> {
-    pub fn file(&self) -> &str {
+    pub fn file(&self) -> &Arc<str> {
         &self.chunk.name
     }
 
     pub fn line(&self) -> u64 {
         self.position().line
+    }
+
+    pub fn index(&self) -> Option<u64> {
+        self.index
     }
 
     fn position(&self) -> Position {
@@ -104,9 +110,10 @@ impl Chunk {
             }
             result => result,
         };
-        let mut origin = Origin { chunk: self, offset: 0, known: Cell::new((0, self.start)) };
+        let mut origin = Origin { chunk: self, offset: 0, index: None, known: Cell::new((0, self.start)) };
         if let Some(parts) = &self.parts {
-            for Part { range, is_record } in parts {
+            for Part { range, is_record, index } in parts {
+                origin.index = *index;
                 origin.offset = range.start;
                 let bytes = &self.bytes[range.clone()];
                 let text = valid_prefix(bytes);

@@ -1,6 +1,8 @@
 //! Bytes to records: sources are cut into chunks of whole records, which any thread can then parse.
 
 mod chunk;
+mod folder;
+mod format;
 mod nested;
 mod provenance;
 mod required;
@@ -13,9 +15,11 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 pub use chunk::Skipped;
 pub(crate) use chunk::{Chunk, Origin};
+pub use folder::Folders;
+pub use format::InputFormat;
 use nested::Nested;
 pub use provenance::Provenance;
-pub(crate) use provenance::ProvenanceWriter;
+pub(crate) use provenance::{ProvenanceBatch, ProvenanceWriter, Site};
 use required::Required;
 use sequence::Sequence;
 pub use source::Source;
@@ -35,6 +39,10 @@ const ARRAY_LOOKAHEAD: usize = 8 << 20;
 pub struct Input {
     /// Read in turn.
     pub sources: Vec<Source>,
+    /// What else was in the folders that [`Self::add_path`] took sources from.
+    pub folders: Folders,
+    /// The form of every source. Without it a file's name decides, and the rest is JSON.
+    pub format: Option<InputFormat>,
     /// Where the records are in each top-level value.
     pub records: Option<Path>,
     /// Whether to pass over bad records.
@@ -51,6 +59,22 @@ impl Input {
     /// Reads one file.
     pub fn file(path: impl Into<std::path::PathBuf>) -> Self {
         Self { sources: vec![Source::File(path.into())], ..Self::default() }
+    }
+
+    /// Adds a file, or the JSON, JSON Lines, CSV and TSV files at any depth in a folder.
+    pub fn add_path(&mut self, path: impl Into<std::path::PathBuf>) -> Result<()> {
+        let path = path.into();
+        if path.metadata().map_err(Error::io(&path))?.is_dir() {
+            self.sources.extend(self.folders.list(&path)?.into_iter().map(Source::File));
+        } else {
+            self.sources.push(Source::File(path));
+        }
+        Ok(())
+    }
+
+    /// Whether results must say which file a record is in.
+    pub fn names_files(&self) -> bool {
+        self.sources.len() > 1 || self.folders.count > 0
     }
 
     /// The total size of the sources, unless one is a stream.

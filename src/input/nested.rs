@@ -152,7 +152,8 @@ impl Nested {
     /// Takes the key or value that has just been scanned.
     fn scanned(&mut self, window: &Window, start: usize) -> Result<()> {
         self.expect = if let Expect::Part(_, is_record) = self.expect {
-            self.parts.push(Part { range: start..self.at, is_record });
+            let index = self.stack.last().filter(|frame| !frame.object).map(|frame| frame.count as u64 - 1);
+            self.parts.push(Part { range: start..self.at, is_record, index });
             self.after_value()
         } else {
             match Parser::default().parse(&window.bytes()[start..self.at]).map(|key| key.value(Record::ROOT)) {
