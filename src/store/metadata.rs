@@ -1,26 +1,89 @@
-//! What a `.meta.json` says about its output, beside the space.
+//! What a `.meta.json` says about its output, beside the space, and where an output's side files are.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-/// The output that a `.meta.json` belongs to.
+pub(crate) use super::encoded_fields::{EncodedField, EncodedFields, FieldCollector};
+use super::file::{follow_link, resolve};
+use crate::Column;
+
+pub(crate) const META_SUFFIX: &str = ".meta.json";
+pub(crate) const ROWS_SUFFIX: &str = ".rows.jsonl";
+
+/// The output that some metadata belongs to. Members that this version does not know are ignored, so that more can be
+/// added.
 #[derive(Clone, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
 pub(crate) struct Written {
     pub format: String,
     pub dtype: String,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub sparse: bool,
     pub rows: u64,
-    /// Of the output's bytes, less any `.npy` header.
+    /// Of the output's bytes, less a `.npy` file's header or a Parquet file's footer. For `.npz`, see [`npz_checksum`].
     pub crc32: u32,
     pub rows_file: Option<RowsFile>,
+    /// Only the rows of a table have named columns.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub columns: Vec<Column>,
+    /// Version 0.1 kept no such list.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fields: Option<EncodedFields>,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+/// The checksum of an `.npz`, from those that the archive holds for its `data`, `indices` and `indptr`.
+pub(crate) fn npz_checksum(members: [u32; 3]) -> u32 {
+    crc32fast::hash(bytemuck::bytes_of(&members))
+}
+
+/// The file that says which record each row is. It has paths only if it is not the usual one beside the output.
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct RowsFile {
-    /// Given only if the file is not the usual one beside the output.
+    /// Its absolute path, which still holds if the output is moved without it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub path: Option<PathBuf>,
+    /// Its path from the output's folder, which still holds if the two are moved or copied together.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub relative_path: Option<PathBuf>,
     pub crc32: u32,
+}
+
+impl RowsFile {
+    /// A rows file at `path`, for an output in `folder`, whose own path must be resolved.
+    pub(super) fn elsewhere(path: &Path, folder: Option<&Path>) -> Self {
+        let path = resolve(path).ok();
+        let relative_path = path.as_deref().zip(folder).and_then(|(path, folder)| relative(path, folder));
+        // JSON cannot hold a name that is not Unicode.
+        let is_unicode = |path: &PathBuf| path.to_str().is_some();
+        Self { path: path.filter(is_unicode), relative_path: relative_path.filter(is_unicode), crc32: 0 }
+    }
+
+    /// Where the rows file of `output` is now.
+    pub fn locate(&self, output: &Path) -> PathBuf {
+        let nearby = self.relative_path.as_ref().map(|path| follow_link(output).with_file_name(path));
+        let recorded = nearby.into_iter().chain(self.path.clone()).find(|path| path.exists());
+        recorded.unwrap_or_else(|| side_file(output, ROWS_SUFFIX))
+    }
+}
+
+/// The way from `folder` to `path`, unless they are on different drives.
+fn relative(path: &Path, folder: &Path) -> Option<PathBuf> {
+    folder.ancestors().enumerate().find_map(|(levels_up, ancestor)| {
+        let below = path.strip_prefix(ancestor).ok()?;
+        Some(PathBuf::from_iter(vec![".."; levels_up]).join(below))
+    })
+}
+
+/// `path` with a suffix after its whole name.
+pub(crate) fn beside(path: &Path, suffix: &str) -> PathBuf {
+    let mut name = path.as_os_str().to_owned();
+    name.push(suffix);
+    name.into()
+}
+
+/// Where to read a side file of `output`. It lies beside the file that a link leads to, or else beside the link, where
+/// version 0.1 put it.
+pub(crate) fn side_file(output: &Path, suffix: &str) -> PathBuf {
+    let beside_target = beside(&follow_link(output), suffix);
+    if beside_target.exists() { beside_target } else { beside(output, suffix) }
 }

@@ -1,7 +1,8 @@
 //! Vectors on disk: the formats, the side files, and writing that leaves either everything or nothing.
 
-mod atomic;
 mod csv;
+mod encoded_fields;
+mod file;
 mod format;
 mod jsonl;
 pub(crate) mod metadata;
@@ -9,13 +10,15 @@ mod model;
 mod npy;
 mod parquet;
 pub(crate) mod read;
+mod spreadsheet;
 mod writer;
 
-pub use atomic::remove_temporary_files;
-pub(crate) use atomic::{Target, refuse_overwrite};
+pub use file::remove_temporary_files;
+pub(crate) use file::{OutputFile, Spool, files_read, refuse_overwrite};
 pub(crate) use format::{Batch, Layout};
 pub use format::{Dtype, Format};
 pub use read::*;
+pub(crate) use spreadsheet::spreadsheet_text;
 pub use writer::Output;
 pub(crate) use writer::Writer;
 
@@ -37,7 +40,7 @@ pub fn save_array(array: &ndarray::ArrayD<f32>, path: impl AsRef<Path>) -> Resul
 }
 
 pub(crate) fn save(path: &Path, parts: &[&[u8]]) -> Result<()> {
-    let mut target = Target::open(Some(path))?;
-    parts.iter().try_for_each(|part| target.write(part))?;
-    atomic::commit(vec![target], &[])
+    let mut output = OutputFile::create(Some(path), &[])?;
+    parts.iter().try_for_each(|part| output.write_bytes(part))?;
+    output.commit()
 }

@@ -6,17 +6,15 @@ use std::path::{Path, PathBuf};
 
 use crc32fast::Hasher;
 
-use super::atomic::{self, Target, refuse_overwrite};
+use super::file::{OutputFile, Rewritable, is_stream, refuse_overwrite};
 use super::format::{Batch, Dtype, Format, Layout};
+pub(super) use super::metadata::{META_SUFFIX, ROWS_SUFFIX, beside};
 use super::npy;
 use super::parquet::Table;
 use crate::error::require;
 use crate::input::Source;
 use crate::store::metadata::{RowsFile, Written};
 use crate::{Encoder, Error, Result};
-
-pub(super) const META_SUFFIX: &str = ".meta.json";
-pub(super) const ROWS_SUFFIX: &str = ".rows.jsonl";
 
 /// Where vectors go.
 #[derive(Debug, Clone, Default)]
@@ -40,22 +38,16 @@ impl Output {
     }
 }
 
-pub(super) fn beside(path: &Path, suffix: &str) -> PathBuf {
-    let mut name = path.as_os_str().to_owned();
-    name.push(suffix);
-    name.into()
-}
-
 /// A target whose checksum is kept, if anything will record it.
 struct Summed {
-    target: Target,
+    target: OutputFile,
     crc: Option<Hasher>,
 }
 
 impl Summed {
     fn write(&mut self, bytes: &[u8]) -> Result<()> {
         self.crc.iter_mut().for_each(|crc| crc.update(bytes));
-        self.target.write(bytes)
+        self.target.send(bytes)
     }
 
     fn crc32(&self) -> u32 {
@@ -71,7 +63,7 @@ pub(crate) struct Writer {
     /// Holds the rows of a Parquet file until the types of its columns are known.
     table: Option<Table>,
     rows_file: Option<(Summed, Option<PathBuf>)>,
-    meta: Option<Target>,
+    meta: Option<OutputFile>,
     stale: Vec<PathBuf>,
     pub count: u64,
 }
@@ -80,7 +72,7 @@ impl Writer {
     /// `needs_labels` is the flag, if any, without whose labels the rows could not be matched to their records.
     pub fn create(output: &Output, encoder: &Encoder, inputs: &[Source], needs_labels: Option<&str>) -> Result<Self> {
         let path = output.path.as_deref();
-        let file = path.filter(|path| !Target::is_stream(Some(path)));
+        let file = path.filter(|path| !is_stream(path));
         let format = output.format.or(path.and_then(Format::from_extension)).or(file.is_none().then_some(Format::Csv));
         let format = format.ok_or_else(|| {
             let (name, formats) = (file.unwrap_or(Path::new("")).display(), Format::NAMES.join(", "));
@@ -105,7 +97,9 @@ impl Writer {
         let sides = rows_path.iter().chain(&meta_path).chain(&stale).map(|path| Some(path.as_path()));
         refuse_overwrite(&sides.chain([path]).collect::<Vec<_>>(), inputs)?;
 
-        let open = |path| Ok(Summed { target: Target::open(path)?, crc: meta_path.as_ref().map(|_| Hasher::new()) });
+        let open = |path| {
+            Ok(Summed { target: OutputFile::create_unchecked(path)?, crc: meta_path.as_ref().map(|_| Hasher::new()) })
+        };
         let mut writer = Self {
             layout: Layout { format, dtype: output.dtype.unwrap_or(Dtype::F32), dim: encoder.dim() },
             output: open(path)?,
@@ -115,7 +109,7 @@ impl Writer {
                 Some(path) => Some((open(Some(path))?, chosen[0].clone().filter(|_| rows_path != usual[0]))),
                 None => None,
             },
-            meta: meta_path.as_deref().map(|path| Target::open(Some(path))).transpose()?,
+            meta: meta_path.as_deref().map(|path| OutputFile::create_unchecked(Some(path))).transpose()?,
             stale,
             count: 0,
         };
@@ -129,7 +123,7 @@ impl Writer {
             writer.table = Some(Table::new(writer.layout, encoder, folder.unwrap_or_else(std::env::temp_dir))?);
         } else if format == Format::Npy && writer.is_file() {
             // Until the header is written last, no reader takes the file for a matrix.
-            writer.output.target.write(&[0; npy::HEADER_BYTES])?;
+            writer.output.target.send(&[0; npy::HEADER_BYTES])?;
         } else if format == Format::Npy {
             writer.spool = Some(tempfile::tempfile().map_err(Error::io(std::env::temp_dir()))?);
         }
@@ -161,10 +155,11 @@ impl Writer {
     pub fn finish(mut self, encoder: &Encoder) -> Result<()> {
         let Layout { format, dtype, dim } = self.layout;
         if format == Format::Npy {
-            let header = npy::header(dtype, &[self.count, dim as u64]).map_err(Error::io(&self.output.target.name))?;
+            let header =
+                npy::header(dtype, &[self.count, dim as u64]).map_err(Error::io(&self.output.target.name()))?;
             match self.spool.take() {
-                Some(spool) => self.output.target.write(&header).and_then(|()| self.unspool(spool))?,
-                None => self.output.target.rewrite_start(&header)?,
+                Some(spool) => self.output.target.send(&header).and_then(|()| self.unspool(spool))?,
+                None => Rewritable::new(&mut self.output.target)?.finish(0, &header)?,
             }
         }
         if let Some(table) = self.table.take() {
@@ -172,14 +167,24 @@ impl Writer {
         }
         if let Some(meta) = &mut self.meta {
             let rows_file = self.rows_file.as_ref().filter(|(file, _)| file.target.is_file());
-            let rows_file = rows_file.map(|(file, path)| RowsFile { path: path.clone(), crc32: file.crc32() });
+            let rows_file =
+                rows_file.map(|(file, path)| RowsFile { path: path.clone(), relative_path: None, crc32: file.crc32() });
             let (format, dtype, crc32) = (format.to_string(), dtype.to_string(), self.output.crc32());
-            let written = Written { format, dtype, rows: self.count, crc32, rows_file };
-            meta.write(encoder.model().to_json(encoder.space(), Some(written))?.as_bytes())?;
+            let written = Written {
+                format,
+                dtype,
+                rows: self.count,
+                crc32,
+                rows_file,
+                sparse: false,
+                columns: Vec::new(),
+                fields: None,
+            };
+            meta.send(encoder.model().to_json(encoder.space(), Some(written))?.as_bytes())?;
         }
         // The metadata goes first: if the process is killed between renames, its checksums then show the mismatch.
         let targets = [self.meta, self.rows_file.map(|(file, _)| file.target), Some(self.output.target)];
-        atomic::commit(targets.into_iter().flatten().collect(), &self.stale)
+        OutputFile::commit_together(targets.into_iter().flatten(), &self.stale)
     }
 
     fn unspool(&mut self, mut spool: File) -> Result<()> {
