@@ -63,8 +63,8 @@ pub mod cli;
 pub mod settings {
     pub use crate::record::{Path, PathCheck, RequiredPath};
     pub use crate::space::{
-        ArrayKind, Binding, Field, Kind, LeafKind, MAX_DIM, Nonzeros, Normalize, Options, Preset, Repeats, Settings,
-        TimeFormat, Weight,
+        ArrayKind, Binding, DecimalMark, Field, Kind, LeafKind, MAX_DIM, MAX_SPARSE_DIM, Nonzeros, Normalize, Options,
+        Preset, Repeats, Settings, TimeFormat, Weight,
     };
 }
 

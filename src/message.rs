@@ -69,6 +69,10 @@ settings! {
     Output = "output",
     /// The format of the output.
     Format = "format",
+    /// Whether rows list only the values that are not zero.
+    Sparse = "sparse",
+    /// Whether the output is compressed.
+    Compress = "compress",
     /// The precision of stored values.
     Dtype = "dtype",
     /// The file that says which record each row is.

@@ -17,7 +17,7 @@ use std::sync::Arc;
 
 use dense::Dense;
 use diagonal::Diagonal;
-pub(crate) use dictionary::Dictionary;
+pub(crate) use dictionary::{Dictionary, DictionaryBuilder};
 use fearless_simd::{Level, dispatch};
 pub use haar::MATRIX_BUDGET;
 use haar::Matrices;

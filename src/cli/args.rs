@@ -47,7 +47,7 @@ pub(super) struct SpaceArgs {
     /// The settings to start from [default: default]
     #[arg(long, global = true, value_parser = one_of::<Preset>(Preset::NAMES))]
     preset: Option<Preset>,
-    /// The length of a vector, from 16 to 65536 [default: 1024]
+    /// The length of a vector, from 16 to 65536 [default: 1024]; for sparse up to 16777216 [default: 1048576]
     #[arg(long, global = true, value_name = "N")]
     dim: Option<usize>,
     /// The seed of the random vectors and matrices [default: 0]
@@ -91,8 +91,9 @@ pub(super) struct SettingsArgs {
     /// Multiply this path's terms by W; repeatable
     #[arg(long, value_name = "PATH=W")]
     weight: Vec<Weight>,
-    /// Read this path as text, category, ordered-text, ngrams:N, letters, number, thermometer:T1,T2,...,
-    /// time[:FORMAT|epoch-s|epoch-ms], set, sequence, vector or map; repeatable
+    /// Read this path as text, category, ordered-text, ngrams:N, letters, number[:point|comma],
+    /// thermometer:T1,T2,..., time[:FORMAT|epoch-s|epoch-ms|epoch-us|epoch-ns], set, sequence, vector, map, by:PATH or
+    /// plain; repeatable
     #[arg(long, value_name = "PATH=KIND")]
     field: Vec<Field>,
     /// What is scaled to unit length: `none`, or a list from records,strings,arrays [default: records]

@@ -68,6 +68,10 @@ impl Monitor for Progress {
     }
 
     fn notice(&self, notice: &Notice) {
-        self.bar.suspend(|| say(&format!("warning: {}", of_message(&notice.message()))));
+        let is_note = matches!(notice, Notice::Settled(_));
+        if !(is_note && self.quiet) {
+            let heading = if is_note { "note" } else { "warning" };
+            self.bar.suspend(|| say(&format!("{heading}: {}", of_message(&notice.message()))));
+        }
     }
 }

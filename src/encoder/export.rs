@@ -2,10 +2,11 @@
 
 use ndarray::{Array1, Array2, ArrayD};
 
-use super::Encoder;
+use super::base::Encoder;
 use crate::Result;
 use crate::error::require;
 use crate::hash::Tag;
+use crate::message::{Setting, message};
 use crate::record::path::normal_key;
 use crate::space::Binding;
 use crate::terms::{MAX_PLACES, Paths, Step, Term, TermList, fold};
@@ -17,6 +18,7 @@ const MAX_DENSE_POSITION: usize = 1000;
 
 /// Something in the codebook.
 #[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
 pub enum Item {
     /// The vector of a word or a category, which is case-folded as text is.
     Word(String),
@@ -32,6 +34,14 @@ pub enum Item {
 
 impl Encoder {
     /// A unit vector, or an orthogonal matrix `M` that binds as `M · v`.
+    ///
+    /// ```
+    /// use jsonvec::{Encoder, Item, Options};
+    ///
+    /// let encoder = Encoder::new(&Options { dim: Some(64), ..Options::default() })?;
+    /// assert_eq!(encoder.export(&Item::Key("name".into()))?.shape(), [64, 64]);
+    /// # Ok::<(), jsonvec::Error>(())
+    /// ```
     pub fn export(&self, item: &Item) -> Result<ArrayD<f32>> {
         let (plan, dim) = (&self.shared.plan, self.dim());
         let step = match item {
@@ -45,7 +55,7 @@ impl Encoder {
                 Step::Position(*position as u32)
             }
         };
-        require!(dim <= MAX_MATRIX_DIM, "matrices can be exported up to --dim {MAX_MATRIX_DIM}");
+        require!(dim <= MAX_MATRIX_DIM, message!["matrices can be exported up to ", Setting::Dim.with(MAX_MATRIX_DIM)]);
         let mut paths = Paths::new(plan.names);
         let path = paths.child(Paths::ROOT, &step);
         // Unbinding coordinate i gives row i of the matrix.

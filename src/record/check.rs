@@ -6,7 +6,8 @@ use std::collections::BTreeSet;
 
 use super::parse::Parser;
 use super::path::{Path, rooted, write_key};
-use super::tape::{Node, Record, Value};
+use super::tape::{Inside, Node, Record};
+use super::value::Value;
 use crate::message::{Message, Part, Setting, message};
 use crate::{Error, Result};
 
@@ -90,6 +91,11 @@ impl PathCheck {
     }
 
     fn learn_paths(&mut self, record: Record<'_>, node: Node, path: &mut String) {
+        if let Some(Inside::Json(root)) = record.inside(node)
+            && self.unmatched.iter().any(|required| required.path.reach().shapes.json_in_strings)
+        {
+            return self.learn_paths(record, root, path);
+        }
         let is_object = matches!(record.value(node), Value::Object { .. });
         let parent_len = path.len();
         for child in record.children(node) {

@@ -8,7 +8,8 @@ use std::collections::BTreeMap;
 use xxhash_rust::xxh3::xxh3_128_with_seed;
 
 use super::path::normal_key;
-use super::tape::{Node, Number, Record, Value};
+use super::tape::{Node, Record};
+use super::value::{Number, Value};
 
 /// A 128-bit hash of a value, which is the same exactly when the values are equal.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]

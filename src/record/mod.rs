@@ -1,28 +1,26 @@
 //! A parsed record, and the paths that name its values. Nothing here knows of files or of vectors.
 
+mod builder;
 mod check;
 mod equality;
+mod limits;
 mod parse;
 pub(crate) mod path;
+mod select;
+mod shape;
 pub(crate) mod syntax;
 mod tape;
+mod value;
+mod written;
 
 pub(crate) use check::nearest_path;
 pub use check::{PathCheck, RequiredPath};
 pub(crate) use equality::ValueKey;
+pub use limits::{MAX_DEPTH, MAX_RECORD_BYTES, MAX_VALUES};
 pub(crate) use parse::Parser;
 pub use path::Path;
-pub(crate) use tape::{Atom, Kind, Node, Number, Record, Value};
-
-/// The largest record, in bytes.
-pub const MAX_RECORD_BYTES: usize = 256 << 20;
-/// The most values in a record, counting those that are not encoded.
-pub const MAX_VALUES: usize = 1 << 25;
-/// The deepest nesting in a record. It is serde_json's limit.
-pub const MAX_DEPTH: usize = 127;
-/// Appends JSON on one line. No string holds a raw line break, so only layout is lost.
-pub(crate) fn write_compact(json: &str, out: &mut Vec<u8>) {
-    for line in json.as_bytes().split(|&byte| byte == b'\n' || byte == b'\r') {
-        out.extend_from_slice(line.trim_ascii());
-    }
-}
+pub(crate) use path::{IndexRule, Reach};
+pub(crate) use shape::{Pair, Shapes, Wrapped};
+pub(crate) use tape::{Atom, Inside, Node, Record, TokenType};
+pub(crate) use value::{Number, Value};
+pub(crate) use written::write_compact;

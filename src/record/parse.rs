@@ -1,15 +1,13 @@
 //! Text to a [`Record`], through serde_json.
 
-use std::fmt;
-
-use serde::de::{DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
-
+use super::builder::{Builder, Candidate};
+use super::limits::MAX_RECORD_BYTES;
 use super::syntax::diagnose::{self, Fault};
 use super::syntax::is_space;
 use super::syntax::position::Position;
 use super::syntax::repair::Repair;
-use super::tape::{END, Kind, Record, Span, Tape, Token};
-use super::{MAX_RECORD_BYTES, MAX_VALUES};
+use super::tape::{Document, Node, Record, Span, Tape, TokenType};
+use super::written::push_value_starts;
 use crate::Result;
 
 /// Parses records one at a time, reusing its buffers.
@@ -17,13 +15,17 @@ use crate::Result;
 pub(crate) struct Parser {
     tape: Tape,
     repair: Repair,
+    /// Whether the tape describes the repair's text, and not the record's own.
     repaired: bool,
+    candidates: Vec<Candidate>,
+    /// A copy of the string that is being parsed, since the tape's own strings grow meanwhile.
+    string: String,
 }
 
 impl Parser {
     /// Parses text that holds exactly one record.
     pub fn parse<'a>(&'a mut self, bytes: &'a [u8]) -> Result<Record<'a>> {
-        let fail = |offset: usize, cause: String| Position::START.after(&bytes[..offset]).error(None, cause);
+        let fail = |offset: usize, cause| Position::START.after(&bytes[..offset]).error(None, cause);
         let whole = simdutf8::compat::from_utf8(bytes).map_err(|e| fail(e.valid_up_to(), diagnose::NOT_UTF8.into()))?;
         let text = whole.trim_start_matches(is_space);
         let start = whole.len() - text.len();
@@ -40,16 +42,37 @@ impl Parser {
         // Spans hold 31 bits, and nothing past the limit is worth parsing.
         let text = &text[..text.floor_char_boundary(MAX_RECORD_BYTES)];
         self.repaired = false;
-        fill(&mut self.tape, text).or_else(|error| self.recover(text, &error))
+        let len = match fill(&mut self.tape, &mut self.candidates, text) {
+            Ok(len) => len,
+            Err(error) => self.recover(text, &error)?,
+        };
+        if !self.candidates.is_empty() {
+            self.parse_strings(&text[..len]);
+        }
+        Ok(len)
     }
 
+    /// The record last parsed, given its text.
+    #[inline]
+    pub fn record<'a>(&'a self, text: &'a str) -> Record<'a> {
+        if self.repaired {
+            Record { tape: &self.tape, text: &self.repair.parseable, written: &self.repair.valid }
+        } else {
+            Record { tape: &self.tape, text, written: text }
+        }
+    }
+
+    /// Tries again, if the fault is one that a repair can mend.
     #[cold]
     fn recover(&mut self, text: &str, error: &serde_json::Error) -> Result<usize, Fault> {
         let fault = diagnose::fault(text, error);
         let Some(len) = self.repair.mend(text, fault.offset) else { return Err(fault) };
         self.repaired = true;
-        match fill(&mut self.tape, &self.repair.parseable) {
-            Ok(parsed) => Ok(self.repair.original_offset(parsed).min(len)),
+        match fill(&mut self.tape, &mut self.candidates, &self.repair.parseable) {
+            Ok(parsed) => {
+                self.mark_overflows(parsed);
+                Ok(self.repair.original_offset(parsed).min(len))
+            }
             Err(error) => {
                 let fault = diagnose::fault(&self.repair.parseable, &error);
                 Err(Fault { offset: self.repair.original_offset(fault.offset), ..fault })
@@ -57,151 +80,93 @@ impl Parser {
         }
     }
 
-    /// The record last parsed, given its text.
-    #[inline]
-    pub fn record<'a>(&'a self, text: &'a str) -> Record<'a> {
-        let (text, written) = if self.repaired { (&*self.repair.parseable, &*self.repair.valid) } else { (text, text) };
-        Record { tape: &self.tape, text, written }
-    }
-}
-
-fn fill(tape: &mut Tape, text: &str) -> serde_json::Result<usize> {
-    tape.tokens.clear();
-    tape.decoded.clear();
-    let mut deserializer = serde_json::Deserializer::from_str(text);
-    let mut builder = Builder { tape, base: text.as_ptr().addr() };
-    Seed { builder: &mut builder, key: Span::default(), sibling: END, parent: END }.deserialize(&mut deserializer)?;
-    Ok(deserializer.into_iter::<IgnoredAny>().byte_offset())
-}
-
-struct Builder<'t> {
-    tape: &'t mut Tape,
-    /// The address of the text, which turns a borrowed string into an offset.
-    base: usize,
-}
-
-/// Reads a string as a [`Span`].
-impl<'de> Visitor<'de> for &mut Builder<'_> {
-    type Value = Span;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a string")
-    }
-
-    #[inline(always)]
-    fn visit_borrowed_str<E>(self, text: &'de str) -> Result<Span, E> {
-        Ok(Span::new(text.as_ptr().addr() - self.base, text.len()))
-    }
-
-    fn visit_str<E>(self, text: &str) -> Result<Span, E> {
-        let start = self.tape.decoded.len() | Span::DECODED;
-        self.tape.decoded.push_str(text);
-        Ok(Span::new(start, text.len()))
-    }
-}
-
-impl<'de> DeserializeSeed<'de> for &mut Builder<'_> {
-    type Value = Span;
-
-    #[inline(always)]
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Span, D::Error> {
-        deserializer.deserialize_str(self)
-    }
-}
-
-/// Reads one value onto the tape, and gives its token's index.
-struct Seed<'b, 't> {
-    builder: &'b mut Builder<'t>,
-    key: Span,
-    sibling: u32,
-    parent: u32,
-}
-
-impl Seed<'_, '_> {
-    #[inline(always)]
-    fn push<E: Error>(&mut self, kind: Kind, bits: u64) -> Result<u32, E> {
-        let tokens = &mut self.builder.tape.tokens;
-        if tokens.len() == MAX_VALUES {
-            return Err(E::custom(diagnose::TOO_MANY_VALUES));
+    /// Finds the nulls that the repair put in place of numbers, in the first `len` bytes.
+    fn mark_overflows(&mut self, len: usize) {
+        let written = &self.repair.valid[..len];
+        if written == &self.repair.parseable[..len] {
+            return;
         }
-        tokens.push(Token { kind, bits, key: self.key, sibling: self.sibling, parent: self.parent });
-        Ok(tokens.len() as u32 - 1)
-    }
-
-    #[inline(always)]
-    fn token(&mut self, index: u32) -> &mut Token {
-        &mut self.builder.tape.tokens[index as usize]
-    }
-}
-
-impl<'de> DeserializeSeed<'de> for Seed<'_, '_> {
-    type Value = u32;
-
-    #[inline(always)]
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<u32, D::Error> {
-        deserializer.deserialize_any(self)
-    }
-}
-
-impl<'de> Visitor<'de> for Seed<'_, '_> {
-    type Value = u32;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a JSON value")
-    }
-
-    fn visit_unit<E: Error>(mut self) -> Result<u32, E> {
-        self.push(Kind::Null, 0)
-    }
-
-    fn visit_bool<E: Error>(mut self, value: bool) -> Result<u32, E> {
-        self.push(Kind::Bool, value.into())
-    }
-
-    fn visit_i64<E: Error>(mut self, value: i64) -> Result<u32, E> {
-        self.push(Kind::Signed, value as u64)
-    }
-
-    fn visit_u64<E: Error>(mut self, value: u64) -> Result<u32, E> {
-        self.push(Kind::Unsigned, value)
-    }
-
-    fn visit_f64<E: Error>(mut self, value: f64) -> Result<u32, E> {
-        self.push(Kind::Float, value.to_bits())
-    }
-
-    fn visit_borrowed_str<E: Error>(mut self, text: &'de str) -> Result<u32, E> {
-        let span = self.builder.visit_borrowed_str(text)?;
-        self.push(Kind::String, span.0)
-    }
-
-    fn visit_str<E: Error>(mut self, text: &str) -> Result<u32, E> {
-        let span = self.builder.visit_str(text)?;
-        self.push(Kind::String, span.0)
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(mut self, mut elements: A) -> Result<u32, A::Error> {
-        let parent = self.push(Kind::Array, 0)?;
-        let mut last = END;
-        while let Some(element) =
-            elements.next_element_seed(Seed { builder: self.builder, key: Span::default(), sibling: END, parent })?
-        {
-            match last {
-                END => self.token(parent).bits = element.into(),
-                _ => self.token(last).sibling = element,
+        let mut starts = Vec::new();
+        push_value_starts(written, &mut starts);
+        for (token, start) in self.tape.tokens.iter_mut().zip(starts) {
+            if token.of == TokenType::Null && written.as_bytes()[start as usize] != b'n' {
+                token.of = TokenType::Overflow;
             }
-            last = element;
         }
-        Ok(parent)
     }
 
-    fn visit_map<A: MapAccess<'de>>(mut self, mut members: A) -> Result<u32, A::Error> {
-        let parent = self.push(Kind::Object, 0)?;
-        let mut last = END;
-        while let Some(key) = members.next_key_seed(&mut *self.builder)? {
-            last = members.next_value_seed(Seed { builder: self.builder, key, sibling: last, parent })?;
+    /// Parses each string that may hold JSON, and then those in them. Most turn out to, and the rest stay strings.
+    #[inline(never)]
+    fn parse_strings(&mut self, record_text: &str) {
+        let mut room = MAX_RECORD_BYTES;
+        let mut next = 0;
+        while let Some(&candidate) = self.candidates.get(next) {
+            next += 1;
+            let span = Span(self.tape.tokens[candidate.string.0 as usize].bits);
+            let Some(left) = room.checked_sub(span.range().len()) else {
+                self.add_document(candidate, span, self.tape.tokens.len(), true);
+                continue;
+            };
+            room = left;
+            let mut string = std::mem::take(&mut self.string);
+            string.clear();
+            string.push_str(self.record(record_text).text_of(span));
+            if let Err(error) = self.parse_string(candidate, &string, span) {
+                self.parse_mended_string(candidate, &string, &error);
+            }
+            self.string = string;
         }
-        self.token(parent).bits = last.into();
-        Ok(parent)
     }
+
+    /// Adds a document if all of `text`, which lies at `span`, is JSON. Otherwise the tape is left as it was.
+    fn parse_string(&mut self, candidate: Candidate, text: &str, span: Span) -> serde_json::Result<()> {
+        let root = self.tape.tokens.len();
+        let candidates_before = self.candidates.len();
+        let mut builder = Builder {
+            tape: &mut self.tape,
+            candidates: &mut self.candidates,
+            text,
+            start: span.start(),
+            depth: candidate.depth,
+            is_over_limit: false,
+        };
+        let built = builder.build();
+        let too_deep = built.as_ref().is_err_and(|error| error.to_string().starts_with("recursion limit"));
+        let is_over_limit = builder.is_over_limit || too_deep;
+        let is_whole = built.as_ref().is_ok_and(|&len| len == text.trim_ascii_end().len());
+        if !is_whole {
+            self.tape.tokens.truncate(root);
+            self.candidates.truncate(candidates_before);
+        }
+        if is_whole || is_over_limit {
+            self.add_document(candidate, span, root, is_over_limit);
+            return Ok(());
+        }
+        built.map(|_| ())
+    }
+
+    /// JSON in a string may hold NaN and the like, just as a record may.
+    fn parse_mended_string(&mut self, candidate: Candidate, text: &str, error: &serde_json::Error) {
+        let text = text.trim_ascii_end();
+        let mut repair = Repair::default();
+        let offset = diagnose::fault(text, error).offset;
+        let value = text.trim_ascii_start();
+        if repair.mend(value, offset.saturating_sub(text.len() - value.len())) == Some(value.len()) {
+            let span = Span::new(self.tape.decoded.len() | Span::DECODED, repair.parseable.len());
+            self.tape.decoded.push_str(&repair.parseable);
+            // If this fails too, the string is only a string.
+            let _ = self.parse_string(candidate, &repair.parseable, span);
+        }
+    }
+
+    fn add_document(&mut self, candidate: Candidate, text: Span, root: usize, is_over_limit: bool) {
+        self.tape.documents.push(Document { holder: candidate.string, text, root: Node(root as u32), is_over_limit });
+    }
+}
+
+/// Makes the tape that of the value that `text` starts with, and returns that value's length.
+fn fill(tape: &mut Tape, candidates: &mut Vec<Candidate>, text: &str) -> serde_json::Result<usize> {
+    tape.clear();
+    candidates.clear();
+    Builder { tape, candidates, text, start: 0, depth: 0, is_over_limit: false }.build()
 }

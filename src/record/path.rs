@@ -6,18 +6,44 @@ use std::str::FromStr;
 
 use icu_normalizer::ComposingNormalizerBorrowed;
 
+use super::shape::Shapes;
 use crate::{Error, Result};
 
 /// A state is a set of positions in the path, one bit each, plus one bit for "matched".
 const MAX_SEGMENTS: usize = 127;
 
 /// A pattern such as `.items[].price`, `..system` or `.debug_*?`.
+///
+/// ```
+/// use jsonvec::settings::Path;
+///
+/// let path: Path = "items[].price?".parse()?;
+/// assert!(path.is_optional() && !path.is_single());
+/// assert_eq!(path.to_string(), ".items[].price");
+/// # Ok::<(), jsonvec::Error>(())
+/// ```
 #[derive(Debug, Clone)]
 pub struct Path {
     segments: Vec<Segment>,
     optional: bool,
     /// As typed, less the leading dot and the `?`.
     name: String,
+    reach: Reach,
+}
+
+/// What a path looks inside of when it selects values. It is no part of the path's spelling or identity: an encoder
+/// gives its paths the reach of its own settings, so that what a path selects is what its rule covers.
+#[derive(Debug, Clone)]
+pub(crate) struct Reach {
+    pub shapes: Shapes,
+    pub indexed: Vec<IndexRule>,
+}
+
+/// The elements of some arrays are named by one of their members.
+#[derive(Debug, Clone)]
+pub(crate) struct IndexRule {
+    pub arrays: Path,
+    pub member: Path,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -87,6 +113,43 @@ impl Path {
     /// Whether the path can match only one value in a record.
     pub fn is_single(&self) -> bool {
         self.literal_segments() == self.segments.len()
+    }
+
+    pub(crate) fn reach(&self) -> &Reach {
+        &self.reach
+    }
+
+    pub(crate) fn with_reach(&self, reach: Reach) -> Self {
+        Self { reach, ..self.clone() }
+    }
+
+    /// The steps that name one key or one position. For a path that [`Self::is_single`], those are all of them.
+    pub(crate) fn literal_steps(&self) -> impl Iterator<Item = Step<'_>> {
+        self.segments.iter().filter_map(|segment| match &segment.test {
+            Test::Key(key) => Some(Step::Key(key)),
+            Test::Index(index) => Some(Step::Index(*index)),
+            Test::Glob(_) | Test::Element => None,
+        })
+    }
+
+    /// Whether this pattern matches a field such as `.items[].name`, or something above it. The field's `[]` stands
+    /// for every position.
+    pub(crate) fn covers(&self, field: &Path) -> bool {
+        let mut state = Self::START;
+        for segment in &field.segments {
+            if self.is_match(state) {
+                break;
+            }
+            state = match &segment.test {
+                Test::Key(key) | Test::Glob(key) => self.advance(state, Step::Key(key)),
+                Test::Index(index) => self.advance(state, Step::Index(*index)),
+                Test::Element => {
+                    let named = self.literal_steps().filter(|step| matches!(step, Step::Index(_)));
+                    named.chain([Step::Index(0)]).fold(0, |next, step| next | self.advance(state, step))
+                }
+            };
+        }
+        self.is_match(state)
     }
 
     /// The spelling of the path's first step alone.
@@ -172,7 +235,10 @@ impl Path {
         }
         let typed = text[..text.len() - rest.len()].trim_end().trim_end_matches('?');
         let name = typed.strip_prefix('.').unwrap_or(typed).to_owned();
-        Ok((Self { segments, optional, name }, rest.trim_start()))
+        Ok((
+            Self { segments, optional, name, reach: Reach { shapes: Shapes::ALL, indexed: Vec::new() } },
+            rest.trim_start(),
+        ))
     }
 }
 

@@ -1,44 +1,53 @@
 //! A parsed record: a flat list of tokens that borrow from the text, so that parsing allocates nothing.
+//!
+//! Tokens are in the order in which their values start. A string that holds JSON is parsed too, and its tokens follow
+//! those of the record as a [`Document`] of their own.
 
+use std::cell::OnceCell;
 use std::ops::Range;
 
-use serde::Deserialize;
-use serde_json::value::RawValue;
-
-use crate::record::Path;
-use crate::record::path::{State, Step, normal_key};
+use super::value::{Number, Value};
 
 /// Token 0 is the record itself and nobody's child or sibling, so it also ends a list.
 pub(super) const END: u32 = 0;
 
-/// A string: a range of the record's text or, with [`Span::DECODED`] set, of the strings whose escapes were decoded.
+/// Some text: a range of the record's own or, with [`Span::DECODED`] set, of the strings whose escapes were decoded.
+/// The start is in the low half, and the length in the high half.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Span(pub u64);
 
 impl Span {
     pub const DECODED: usize = 1 << 31;
 
+    /// `start` includes the [`Self::DECODED`] bit.
     #[inline(always)]
     pub fn new(start: usize, len: usize) -> Self {
         Self(start as u64 | (len as u64) << 32)
     }
 
     #[inline(always)]
-    fn is_decoded(self) -> bool {
-        self.0 as usize & Self::DECODED != 0
+    pub fn start(self) -> usize {
+        self.0 as u32 as usize
     }
 
     #[inline(always)]
-    fn range(self) -> Range<usize> {
-        let start = self.0 as usize & (Self::DECODED - 1);
+    pub fn is_decoded(self) -> bool {
+        self.start() & Self::DECODED != 0
+    }
+
+    #[inline(always)]
+    pub fn range(self) -> Range<usize> {
+        let start = self.start() & !Self::DECODED;
         start..start + (self.0 >> 32) as usize
     }
 }
 
 /// What a token is, and so what its 64 bits mean.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Kind {
+pub(crate) enum TokenType {
     Null = 1,
+    /// A number too large for a double. Its value is null, and its text is still there.
+    Overflow,
     Bool,
     Signed,
     Unsigned,
@@ -54,95 +63,66 @@ pub(crate) enum Kind {
 #[derive(Clone, Copy)]
 pub(super) struct Token {
     pub bits: u64,
+    /// Zero unless the token is a member of an object.
     pub key: Span,
     pub sibling: u32,
-    pub parent: u32,
-    pub kind: Kind,
+    pub of: TokenType,
 }
 
-/// A value as it was parsed. Equal atoms are equal values.
+/// A value as it was parsed, in the form that is quickest to compare.
 #[derive(Clone, Copy)]
 pub(crate) struct Atom<'a> {
-    pub kind: Kind,
+    pub of: TokenType,
     /// Not meaningful for a string. It is zero for a container only if that is empty.
     pub bits: u64,
+    /// Empty unless it is a string.
     pub text: &'a [u8],
+}
+
+/// The JSON object or array that a string holds.
+#[derive(Clone, Copy)]
+pub(super) struct Document {
+    /// The string.
+    pub holder: Node,
+    /// The text that was parsed.
+    pub text: Span,
+    /// Its first token. The document ends where the next one starts.
+    pub root: Node,
+    /// It would take the record past a limit, and so has no tokens.
+    pub is_over_limit: bool,
+}
+
+/// What a string holds, if that is JSON.
+#[derive(Clone, Copy)]
+pub(crate) enum Inside {
+    Json(Node),
+    /// JSON that would take the record past its limits of size or depth.
+    TooMuch,
 }
 
 #[derive(Default)]
 pub(super) struct Tape {
     pub tokens: Vec<Token>,
     pub decoded: String,
+    /// In order of both holder and root.
+    pub documents: Vec<Document>,
+    /// Where each token's value starts in its document's text. Few records need it, so it is found on demand.
+    pub starts: OnceCell<Vec<u32>>,
 }
 
-/// A JSON number. Integers are exact to 64 bits, and `12`, `12.0` and `1.2e1` are one value.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) enum Number {
-    Integer(i128),
-    Float(f64),
-}
-
-impl Number {
-    #[inline]
-    pub fn from_f64(x: f64) -> Self {
-        const TWO_63: f64 = 9_223_372_036_854_775_808.0;
-        if (-TWO_63..TWO_63).contains(&x) {
-            if x as i64 as f64 == x { Self::Integer((x as i64).into()) } else { Self::Float(x) }
-        } else if (TWO_63..2.0 * TWO_63).contains(&x) {
-            Self::Integer((x as u64).into())
-        } else {
-            Self::Float(x)
-        }
-    }
-
-    #[inline]
-    pub fn to_f64(self) -> f64 {
-        match self {
-            Self::Integer(n) => i64::try_from(n).map_or_else(|_| n as u64 as f64, |n| n as f64),
-            Self::Float(x) => x,
-        }
+impl Tape {
+    #[inline(always)]
+    pub fn clear(&mut self) {
+        self.tokens.clear();
+        self.decoded.clear();
+        self.documents.clear();
+        self.starts.take();
     }
 }
 
-/// The shortest decimal that reads back as the number, with no exponent.
-impl std::fmt::Display for Number {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self {
-            Self::Integer(n) => n.fmt(f),
-            Self::Float(x) => x.fmt(f),
-        }
-    }
-}
-
-/// What a node holds. Containers say whether they are empty.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) enum Value<'a> {
-    Null,
-    Bool(bool),
-    Number(Number),
-    String(&'a str),
-    Array { empty: bool },
-    Object { empty: bool },
-}
-
-impl Value<'_> {
-    /// The value, for a report. A container is shown empty.
-    pub fn to_json(self) -> serde_json::Value {
-        match self {
-            Self::Null => ().into(),
-            Self::Bool(value) => value.into(),
-            Self::Number(Number::Integer(n)) => i64::try_from(n).map_or_else(|_| (n as u64).into(), Into::into),
-            Self::Number(Number::Float(x)) => x.into(),
-            Self::String(text) => text.into(),
-            Self::Array { .. } => serde_json::json!([]),
-            Self::Object { .. } => serde_json::json!({}),
-        }
-    }
-}
-
-/// A value in a record.
+/// A value in a record. Within one document, nodes are ordered as they were written.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Node(u32);
+pub(crate) struct Node(pub(super) u32);
 
 /// One parsed record.
 #[derive(Clone, Copy)]
@@ -168,7 +148,7 @@ impl<'a> Record<'a> {
     }
 
     #[inline(always)]
-    fn token(&self, node: Node) -> &'a Token {
+    pub(super) fn token(&self, node: Node) -> &'a Token {
         &self.tape.tokens[node.0 as usize]
     }
 
@@ -178,126 +158,69 @@ impl<'a> Record<'a> {
     }
 
     #[inline(always)]
-    fn bytes(&self, span: Span) -> &'a [u8] {
-        &self.source(span).as_bytes()[span.range()]
-    }
-
-    pub fn key(&self, node: Node) -> &'a str {
-        let span = self.token(node).key;
+    pub(super) fn text_of(&self, span: Span) -> &'a str {
         &self.source(span)[span.range()]
     }
 
     #[inline(always)]
+    fn bytes_of(&self, span: Span) -> &'a [u8] {
+        &self.source(span).as_bytes()[span.range()]
+    }
+
+    /// The key of a member, or nothing for any other value.
+    pub fn key(&self, node: Node) -> &'a str {
+        self.text_of(self.token(node).key)
+    }
+
+    #[inline(always)]
     pub fn key_bytes(&self, node: Node) -> &'a [u8] {
-        self.bytes(self.token(node).key)
+        self.bytes_of(self.token(node).key)
+    }
+
+    #[inline(always)]
+    pub fn type_of(&self, node: Node) -> TokenType {
+        self.token(node).of
     }
 
     #[inline(always)]
     pub fn atom(&self, node: Node) -> Atom<'a> {
-        let Token { kind, bits, .. } = *self.token(node);
-        Atom { kind, bits, text: if kind == Kind::String { self.bytes(Span(bits)) } else { &[] } }
+        let Token { of, bits, .. } = *self.token(node);
+        Atom { of, bits, text: if of == TokenType::String { self.bytes_of(Span(bits)) } else { &[] } }
     }
 
     #[inline(always)]
     pub fn value(&self, node: Node) -> Value<'a> {
-        let Token { kind, bits, .. } = *self.token(node);
-        match kind {
-            Kind::Null => Value::Null,
-            Kind::Bool => Value::Bool(bits != 0),
-            Kind::Signed => Value::Number(Number::Integer((bits as i64).into())),
-            Kind::Unsigned => Value::Number(Number::Integer(bits.into())),
-            Kind::Float => Value::Number(Number::from_f64(f64::from_bits(bits))),
-            Kind::String => Value::String(&self.source(Span(bits))[Span(bits).range()]),
-            Kind::Array => Value::Array { empty: bits == 0 },
-            Kind::Object => Value::Object { empty: bits == 0 },
+        let Token { of, bits, .. } = *self.token(node);
+        match of {
+            TokenType::Null | TokenType::Overflow => Value::Null,
+            TokenType::Bool => Value::Bool(bits != 0),
+            TokenType::Signed => Value::Number(Number::Integer((bits as i64).into())),
+            TokenType::Unsigned => Value::Number(Number::Integer(bits.into())),
+            TokenType::Float => Value::Number(Number::from_f64(f64::from_bits(bits))),
+            TokenType::String => Value::String(self.text_of(Span(bits))),
+            TokenType::Array => Value::Array { empty: bits == 0 },
+            TokenType::Object => Value::Object { empty: bits == 0 },
         }
     }
 
     /// An array's elements in order, or an object's members from last to first.
     #[inline(always)]
-    pub fn children(&self, node: Node) -> impl Iterator<Item = Node> + use<'a> {
-        let (record, Token { kind, bits, .. }) = (*self, *self.token(node));
-        let mut next = if matches!(kind, Kind::Array | Kind::Object) { bits as u32 } else { END };
+    pub fn children(&self, node: Node) -> impl Iterator<Item = Node> + Clone + use<'a> {
+        let tokens = &self.tape.tokens[..];
+        let Token { of, bits, .. } = *self.token(node);
+        let mut next = if matches!(of, TokenType::Array | TokenType::Object) { bits as u32 } else { END };
         std::iter::from_fn(move || {
-            let node = (next != END).then_some(Node(next))?;
-            next = record.token(node).sibling;
-            Some(node)
+            let child = (next != END).then_some(Node(next))?;
+            next = tokens[next as usize].sibling;
+            Some(child)
         })
     }
 
-    /// Fills `found` with the outermost values that `path` matches, in the order written.
-    pub fn select(&self, path: &Path, found: &mut Vec<Node>) {
-        found.clear();
-        self.search(path, Path::START, Self::ROOT, found);
-        found.sort_unstable();
+    /// The object or array that `node` holds, if it is a string of JSON.
+    #[inline(always)]
+    pub fn inside(&self, node: Node) -> Option<Inside> {
+        let documents = &self.tape.documents;
+        let document = documents[documents.binary_search_by_key(&node, |document| document.holder).ok()?];
+        Some(if document.is_over_limit { Inside::TooMuch } else { Inside::Json(document.root) })
     }
-
-    fn search(&self, path: &Path, state: State, node: Node, found: &mut Vec<Node>) {
-        if path.is_match(state) {
-            return found.push(node);
-        }
-        let object = self.token(node).kind == Kind::Object;
-        let single = path.is_single();
-        let mut seen = hashbrown::HashSet::new();
-        for (index, child) in self.children(node).enumerate() {
-            let key = self.key(child);
-            let normal = normal_key(key);
-            let next = path.advance(state, if object { Step::Key(&normal) } else { Step::Index(index) });
-            if next != 0 && (single || !object || seen.insert(key)) {
-                self.search(path, next, child, found);
-                if single {
-                    break;
-                }
-            }
-        }
-    }
-
-    /// A value exactly as written.
-    pub fn written(&self, node: Node) -> &'a str {
-        let Token { key, parent, .. } = *self.token(node);
-        if node == Self::ROOT {
-            self.written
-        } else if key.0 != 0 && !key.is_decoded() {
-            // The key's place in the text is known, and the value follows its closing quote and a colon.
-            let after_key = &self.written[key.range().end + 1..];
-            next_value(after_key).0
-        } else {
-            let siblings = self.children(Node(parent)).filter(|&sibling| sibling < node).count();
-            self.written_children(Node(parent)).nth(siblings).unwrap_or("null")
-        }
-    }
-
-    /// Each of `nodes`, which are in order, exactly as written. Siblings share one pass over their parent.
-    pub fn each_written(&self, nodes: &[Node], mut visit: impl FnMut(&'a str)) {
-        for siblings in nodes.chunk_by(|a, b| self.token(*a).parent == self.token(*b).parent) {
-            if let [node] = siblings {
-                visit(self.written(*node));
-                continue;
-            }
-            let parent = Node(self.token(siblings[0]).parent);
-            let mut children: Vec<Node> = self.children(parent).collect();
-            children.sort_unstable();
-            let texts = children.iter().zip(self.written_children(parent));
-            texts.filter(|(child, _)| siblings.binary_search(child).is_ok()).for_each(|(_, text)| visit(text));
-        }
-    }
-
-    fn written_children(&self, parent: Node) -> impl Iterator<Item = &'a str> + use<'a> {
-        let (open, mut rest) = self.written(parent).split_at(1);
-        std::iter::repeat_with(move || {
-            if open == "{" {
-                rest = next_value(rest).1;
-            }
-            let text;
-            (text, rest) = next_value(rest);
-            text
-        })
-    }
-}
-
-/// Splits the next value, after any separator, from text that is known to be valid.
-fn next_value(text: &str) -> (&str, &str) {
-    let text = text.trim_start_matches([' ', '\t', '\r', '\n', ':', ',']);
-    let raw = <&RawValue>::deserialize(&mut serde_json::Deserializer::from_str(text)).map_or("", RawValue::get);
-    text.split_at(raw.len())
 }

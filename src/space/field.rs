@@ -1,9 +1,10 @@
-//! Rules for one path: its kind (`--field`) and its weight (`--weight`).
+//! Rules for one path: its kind, and its weight.
 
 use std::fmt;
 use std::str::FromStr;
 
 use super::choice::saved_as_text;
+use super::pattern;
 use crate::error::require;
 use crate::record::Path;
 use crate::{Error, Result};
@@ -13,6 +14,7 @@ const MAX_THRESHOLDS: usize = 10_000;
 
 /// How the values under a path are encoded.
 #[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
 pub enum Kind {
     /// How strings and numbers are read.
     Leaf(LeafKind),
@@ -20,10 +22,15 @@ pub enum Kind {
     Array(ArrayKind),
     /// An object whose keys are data: each key is a word, and the values share one path.
     Map,
+    /// An array of objects, each of which goes under the value of this member, as if that were its key.
+    By(Path),
+    /// The default way, whatever rule lies above, and whatever fitting would choose.
+    Plain,
 }
 
 /// Ways to read a string or a number.
 #[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
 pub enum LeafKind {
     /// Words, with no reading of numbers or dates.
     Text,
@@ -37,14 +44,26 @@ pub enum LeafKind {
     Letters,
     /// The number ladder, for strings such as `"007"` too.
     Number,
+    /// The same, with this mark before the decimals and the other between thousands.
+    Decimal(DecimalMark),
     /// One symbol for each threshold that the number reaches.
     Thermometer(Vec<f64>),
     /// An instant.
     Time(TimeFormat),
 }
 
+/// What comes before the decimals of a number.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum DecimalMark {
+    /// `1,234.5`
+    Point,
+    /// `1.234,5`
+    Comma,
+}
+
 /// How a `time` field is spelled.
 #[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
 pub enum TimeFormat {
     /// Any spelling that cannot be misread.
     Standard,
@@ -52,6 +71,10 @@ pub enum TimeFormat {
     EpochSeconds,
     /// Milliseconds since 1970.
     EpochMillis,
+    /// Microseconds since 1970.
+    EpochMicros,
+    /// Nanoseconds since 1970.
+    EpochNanos,
     /// A `strptime` pattern.
     Pattern(String),
 }
@@ -59,6 +82,7 @@ pub enum TimeFormat {
 /// Ways to read an array.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum ArrayKind {
     /// As a set and as a sequence.
     Both,
@@ -70,19 +94,24 @@ pub enum ArrayKind {
     Vector,
 }
 
-const NAMED: [(&str, Kind); 12] = [
+const NAMED: [(&str, Kind); 17] = [
     ("text", Kind::Leaf(LeafKind::Text)),
     ("category", Kind::Leaf(LeafKind::Category)),
     ("ordered-text", Kind::Leaf(LeafKind::OrderedText)),
     ("letters", Kind::Leaf(LeafKind::Letters)),
     ("number", Kind::Leaf(LeafKind::Number)),
+    ("number:point", Kind::Leaf(LeafKind::Decimal(DecimalMark::Point))),
+    ("number:comma", Kind::Leaf(LeafKind::Decimal(DecimalMark::Comma))),
     ("time", Kind::Leaf(LeafKind::Time(TimeFormat::Standard))),
     ("time:epoch-s", Kind::Leaf(LeafKind::Time(TimeFormat::EpochSeconds))),
     ("time:epoch-ms", Kind::Leaf(LeafKind::Time(TimeFormat::EpochMillis))),
+    ("time:epoch-us", Kind::Leaf(LeafKind::Time(TimeFormat::EpochMicros))),
+    ("time:epoch-ns", Kind::Leaf(LeafKind::Time(TimeFormat::EpochNanos))),
     ("set", Kind::Array(ArrayKind::Set)),
     ("sequence", Kind::Array(ArrayKind::Sequence)),
     ("vector", Kind::Array(ArrayKind::Vector)),
     ("map", Kind::Map),
+    ("plain", Kind::Plain),
 ];
 
 impl FromStr for Kind {
@@ -91,6 +120,11 @@ impl FromStr for Kind {
     fn from_str(text: &str) -> Result<Self> {
         if let Some((_, kind)) = NAMED.into_iter().find(|(name, _)| *name == text) {
             return Ok(kind);
+        }
+        if let Some(member) = text.strip_prefix("by:") {
+            let member: Path = member.parse()?;
+            require!(member.is_single() && !member.is_root(), "by:PATH takes the path of one member, as in by:.name");
+            return Ok(Self::By(member));
         }
         Ok(Self::Leaf(match text.split_once(':') {
             Some(("ngrams", size)) => {
@@ -112,38 +146,28 @@ impl FromStr for Kind {
             }
             Some(("time", pattern)) => {
                 require!(
-                    pattern_gives_dates(pattern),
-                    "time:{pattern} is not a date format: use epoch-s, epoch-ms, or a strptime pattern with a year, \
+                    pattern::gives_dates(pattern),
+                    "time:{pattern} is not a date format: use epoch-s, -ms, -us or -ns, or a strptime pattern with a year, \
                      such as time:%d/%m/%Y (zone names, %Z, cannot be read)"
                 );
                 LeafKind::Time(TimeFormat::Pattern(pattern.to_owned()))
             }
             _ => {
                 let names = NAMED.map(|(name, _)| name).join(", ");
-                let others = "time:FORMAT, ngrams:N and thermometer:T1,T2,...";
+                let others = "time:FORMAT, by:PATH, ngrams:N and thermometer:T1,T2,...";
                 return Err(Error::invalid(format!("unknown kind {text:?}: the kinds are {names}, {others}")));
             }
         }))
     }
 }
 
-/// Whether the pattern reads back a time that it has written.
-fn pattern_gives_dates(pattern: &str) -> bool {
-    let sample = jiff::Timestamp::UNIX_EPOCH.to_zoned_datetime(jiff::tz::TimeZone::UTC);
-    jiff::fmt::strtime::format(pattern, &sample).is_ok_and(|text| TimeFormat::read(pattern, &text).is_some())
-}
-
-impl TimeFormat {
-    /// Reads `text` by a `strptime` pattern. A missing month or day is the first, and a missing offset is UTC.
-    pub(crate) fn read(pattern: &str, text: &str) -> Option<jiff::Timestamp> {
-        let mut parts = jiff::fmt::strtime::parse(pattern, text).ok()?;
-        if parts.day().is_none() && parts.timestamp().is_none() && parts.to_date().is_err() {
-            parts.set_month(parts.month().or(Some(1))).ok()?;
-            parts.set_day(Some(1)).ok()?;
-        }
-        parts.set_offset(parts.offset().or(Some(jiff::tz::Offset::UTC)));
-        // `%Y` would take the 24 of 01/02/24 for the year 24.
-        parts.to_timestamp().ok().filter(|_| parts.year().is_none_or(|year| year >= 1000))
+impl Kind {
+    pub(super) fn is_in_encoding_1(&self) -> bool {
+        use TimeFormat::{EpochMicros, EpochNanos};
+        !matches!(
+            self,
+            Self::By(_) | Self::Plain | Self::Leaf(LeafKind::Decimal(_) | LeafKind::Time(EpochMicros | EpochNanos))
+        )
     }
 }
 
@@ -155,18 +179,41 @@ impl fmt::Display for Kind {
                 write!(f, "thermometer:{}", thresholds.iter().map(f64::to_string).collect::<Vec<_>>().join(","))
             }
             Self::Leaf(LeafKind::Time(TimeFormat::Pattern(pattern))) => write!(f, "time:{pattern}"),
+            Self::By(member) => write!(f, "by:{member}"),
             _ => f.write_str(NAMED.into_iter().find(|(_, kind)| kind == self).map_or("both", |(name, _)| name)),
         }
     }
 }
 
 /// `PATH=KIND`.
+///
+/// ```
+/// let field: jsonvec::settings::Field = "born = time:%d/%m/%Y".parse()?;
+/// assert_eq!(field.to_string(), ".born=time:%d/%m/%Y");
+/// # Ok::<(), jsonvec::Error>(())
+/// ```
 #[derive(Debug, Clone, PartialEq)]
 pub struct Field {
     /// The values that the rule covers.
     pub path: Path,
     /// How they are encoded.
     pub kind: Kind,
+}
+
+impl Field {
+    /// A kind that was put together by hand must be one that can be saved and read again.
+    pub(super) fn validate(&self, strict_patterns: bool) -> Result<()> {
+        let kind = &self.kind;
+        require!(kind.to_string().parse::<Kind>()? == *kind, "{self} would be read back as another kind");
+        if let Kind::Leaf(LeafKind::Time(TimeFormat::Pattern(pattern))) = kind {
+            require!(
+                !strict_patterns || pattern::reads_every_directive(pattern),
+                "time:{pattern} has a directive that cannot be read: a week (%V) needs its own year (%G), a weekday needs \
+                 a day or a week, and a zone must be an offset (%z) and not a name"
+            );
+        }
+        Ok(())
+    }
 }
 
 impl FromStr for Field {

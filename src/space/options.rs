@@ -3,19 +3,26 @@
 use std::mem::discriminant;
 use std::path::PathBuf;
 
-use super::settings::merge;
-use super::{Binding, DictionaryFile, Field, Nonzeros, Normalize, Preset, Settings, Weight};
+use super::choice::{Binding, Nonzeros, Normalize, Preset};
+use super::field::{Field, Kind, LeafKind, TimeFormat, Weight};
+use super::model::Model;
+use super::settings::{DictionaryFile, ENCODING_VERSION, Settings, merge};
 use crate::error::require;
+use crate::message::{Setting, message};
 use crate::record::{Path, RequiredPath};
-use crate::{Error, Result, Setting};
+use crate::{Error, Result};
 
-/// The settings flags of the command line. What is left unset comes from the preset, or from `model`.
+/// The choices that make an encoder. What is left unset comes from the preset, or from `model`.
+///
+/// Later releases add fields, so end with `..Options::default()`.
 #[derive(Debug, Clone, Default)]
 pub struct Options {
-    /// A `fit` model or an output's `.meta.json`. The other options must then leave its space as it is.
+    /// A fitted model, or an output's metadata. The other options must then leave its space as it is.
     pub model: Option<PathBuf>,
     /// The values to start from.
     pub preset: Option<Preset>,
+    /// Start from the preset as this version of the encoding defined it, and not as the latest does.
+    pub encoding: Option<u32>,
     /// The length of a row.
     pub dim: Option<usize>,
     /// The seed of the codebook.
@@ -43,11 +50,46 @@ pub struct Options {
 }
 
 impl Options {
-    /// Lays the choices over `settings`. Rules are sorted, so the order of flags never changes the space.
-    pub(crate) fn apply(&self, mut settings: Settings) -> Result<Settings> {
+    /// The model that these choices make of their preset.
+    pub(crate) fn new_model(&self) -> Result<Model> {
+        let encoding = self.encoding.unwrap_or(ENCODING_VERSION);
+        let mut settings = self.preset.unwrap_or(Preset::Default).settings_in(encoding)?;
+        // The papers' presets stay in encoding 1, but have no reason to misread a pattern.
+        let has_pattern = |field: &Field| matches!(field.kind, Kind::Leaf(LeafKind::Time(TimeFormat::Pattern(_))));
+        settings.times.strict_patterns |= encoding > 1 && self.fields.iter().any(has_pattern);
+        Ok(Model { settings: self.apply(settings)?, keep: self.keep.clone(), show: self.show.clone(), fitted: None })
+    }
+
+    /// A saved model with the carried fields added. The other choices must leave its `space` as it is.
+    pub(crate) fn extend_model(&self, saved: Model, space: &str) -> Result<Model> {
+        let mut model = Model { settings: self.apply(saved.settings.clone())?, ..saved };
+        // Taking the fingerprint again is slow, and is needed only if something has changed.
+        let same_space = model.settings == saved.settings || model.space()? == space;
+        require!(
+            same_space && self.preset.is_none_or(|preset| preset == saved.settings.preset),
+            message![
+                Setting::Model,
+                format!(" fixes every setting, and these would change its space ({space}); only "),
+                Setting::Keep,
+                " and ",
+                Setting::Show,
+                " may be added"
+            ]
+        );
+        model.keep.extend_from_slice(&self.keep);
+        model.show.extend_from_slice(&self.show);
+        Ok(model)
+    }
+
+    /// Lays the choices over `settings`.
+    fn apply(&self, mut settings: Settings) -> Result<Settings> {
         require!(
             self.binding != Some(Binding::Diagonal) || settings.binding == Binding::Diagonal,
-            "diagonal binding confuses .a.b with .b.a, so only --preset kanerva uses it"
+            message![
+                "diagonal binding confuses .a.b with .b.a, so only ",
+                Setting::Preset.with(Preset::Kanerva),
+                " uses it"
+            ]
         );
         settings.dim = self.dim.unwrap_or(settings.dim);
         settings.seed = self.seed.unwrap_or(settings.seed);

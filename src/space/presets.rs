@@ -1,8 +1,11 @@
 //! The presets. Each is only a set of values.
 
-use super::{
-    ArrayKind, Arrays, Binding, Fitting, Nonzeros, Normalize, Numbers, Preset, Repeats, Rung, Settings, Strings, Times,
-};
+use super::choice::{Binding, Nonzeros, Normalize, Preset, Repeats};
+use super::field::ArrayKind;
+use super::rules::{Arrays, CopyWeights, Fitting, Numbers, Rung, Strings, Times};
+use super::settings::{ENCODING_VERSION, Settings};
+use crate::record::Shapes;
+use crate::{Error, Result};
 
 const HOUR: f64 = 3600.0;
 const DAY: f64 = 24.0 * HOUR;
@@ -12,29 +15,53 @@ impl Preset {
     /// The values that the preset names.
     pub fn settings(self) -> Settings {
         let settings = match self {
-            Self::Default => default(),
-            Self::Match => linkage(),
-            Self::Sparse => Settings { dim: 1 << 16, nonzeros: Nonzeros::Count(1), ..default() },
-            Self::Table => default(),
+            Self::Default | Self::Table => default_1(),
+            Self::Match => match_1(),
+            Self::Sparse => Settings { dim: 1 << 16, nonzeros: Nonzeros::Count(1), ..default_1() },
             Self::Mbat => mbat(),
             Self::Kanerva => kanerva(),
         };
         Settings { preset: self, ..settings }
     }
+
+    /// The values that it named in some version of the encoding.
+    pub(super) fn settings_in(self, encoding: u32) -> Result<Settings> {
+        match (self, encoding) {
+            (_, ENCODING_VERSION) | (Self::Mbat | Self::Kanerva, 1) => Ok(self.settings()),
+            (Self::Default, 1) => Ok(default_1()),
+            (Self::Match, 1) => Ok(Settings { preset: self, ..match_1() }),
+            _ => Err(Error::invalid(format!("encoding {encoding} has no preset {self}"))),
+        }
+    }
 }
 
-fn default() -> Settings {
+const fn rung(width: f64, weight: f64) -> Rung {
+    Rung { width, weight }
+}
+
+/// The `default` preset of encoding 1. It is frozen, and so are the three that follow.
+fn default_1() -> Settings {
     Settings {
+        encoding: 1,
         preset: Preset::Default,
         dim: 1024,
         seed: 0,
         binding: Binding::Permutation,
         nonzeros: Nonzeros::Count(4),
         normalize: Normalize { records: true, strings: false, arrays: false },
+        wide: false,
         word_vectors: None,
         centre_word_vectors: true,
         repeats: Repeats::Quadrature,
-        arrays: Arrays { kind: ArrayKind::Both, weights: [1.0, 1.0 / 3.0], ordered_weights: [0.7, 0.7] },
+        shapes: Shapes::default(),
+        arrays: Arrays {
+            kind: ArrayKind::Both,
+            weights: CopyWeights { set: 1.0, sequence: 1.0 / 3.0 },
+            ordered_weights: CopyWeights { set: 0.7, sequence: 0.7 },
+            flat_sets: false,
+            lone_mark: 0.0,
+            positions: None,
+        },
         strings: Strings {
             split: true,
             read_numbers: true,
@@ -46,35 +73,44 @@ fn default() -> Settings {
             join: false,
             keyed: 1.0,
             keyless: 0.0,
+            unit: 0.0,
+            read_booleans: false,
+            strip_accents: false,
+            spelling: 0.0,
         },
+        blanks: None,
         numbers: Numbers {
             ladder: true,
             length: 0.8,
-            coarse: vec![Rung(8.0, 1.0), Rung(2.0, 1.0), Rung(0.5, 1.0)],
-            fine: vec![Rung(1.0 / 8.0, 0.8), Rung(1.0 / 64.0, 0.6), Rung(1.0 / 512.0, 0.5), Rung(1.0 / 4096.0, 0.4)],
+            coarse: vec![rung(8.0, 1.0), rung(2.0, 1.0), rung(0.5, 1.0)],
+            fine: vec![rung(1.0 / 8.0, 0.8), rung(1.0 / 64.0, 0.6), rung(1.0 / 512.0, 0.5), rung(1.0 / 4096.0, 0.4)],
             exact: 0.5,
             ranks: Vec::new(),
             ranked_length: 0.56,
+            long_integers: false,
+            as_text: false,
         },
         times: Times {
             length: 0.8,
             rungs: vec![
-                Rung(10.0 * YEAR, 1.0),
-                Rung(YEAR, 1.0),
-                Rung(30.0 * DAY, 1.0),
-                Rung(2.0 * DAY, 0.8),
-                Rung(2.0 * HOUR, 0.6),
-                Rung(300.0, 0.5),
+                rung(10.0 * YEAR, 1.0),
+                rung(YEAR, 1.0),
+                rung(30.0 * DAY, 1.0),
+                rung(2.0 * DAY, 0.8),
+                rung(2.0 * HOUR, 0.6),
+                rung(300.0, 0.5),
             ],
             hour_of_day: 0.5,
             day_of_week: 0.5,
             exact: 0.4,
+            more_spellings: false,
+            strict_patterns: false,
         },
         fit: Fitting {
             idf_power: 0.5,
             fade_rare: true,
             own_share: 0.5,
-            ranks: [vec![Rung(0.25, 0.8)], vec![Rung(0.25, 0.4), Rung(0.0625, 0.4)]],
+            ranks: [vec![rung(0.25, 0.8)], vec![rung(0.25, 0.4), rung(0.0625, 0.4)]],
         },
         only: Vec::new(),
         exclude: Vec::new(),
@@ -83,8 +119,8 @@ fn default() -> Settings {
     }
 }
 
-fn linkage() -> Settings {
-    let base = default();
+fn match_1() -> Settings {
+    let base = default_1();
     Settings {
         strings: Strings {
             read_numbers: false,
@@ -102,7 +138,7 @@ fn linkage() -> Settings {
 }
 
 fn mbat() -> Settings {
-    let base = default();
+    let base = default_1();
     Settings {
         dim: 1000,
         binding: Binding::Dense,

@@ -1,25 +1,29 @@
-//! The one saved form of a space, which a `fit` model and an output's `.meta.json` share.
+//! The one saved form of a space, which a fitted model and an output's metadata share.
 
-use std::path::{Path as FilePath, PathBuf};
+use std::path::Path as FilePath;
 use std::sync::Arc;
 
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::xxh3_64;
 
-use super::{Fitted, Model};
-use crate::space::{Preset, Settings};
-use crate::{Error, Result};
+use super::fitted::Fitted;
+use super::model::Model;
+use super::settings::{ENCODING_VERSION, Settings};
+use crate::message::message;
+use crate::record::Path;
+use crate::{Error, Message, Result};
 
-/// The version of the rules in `docs/encoding.md`.
-pub const ENCODING_VERSION: u32 = 1;
-/// The version of the file's layout.
-const FORMAT_VERSION: u32 = 1;
+/// The version of the file's layout. Each version only adds members to the one before.
+const FORMAT_VERSION: u32 = 2;
+
+/// All that is read of a file before it is known not to be from a newer release.
 #[derive(Deserialize)]
 struct Versions {
     jsonvec: u32,
     encoding: u32,
 }
 
+/// `F` is what was fitted, owned or borrowed, and `O` describes an output.
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct File<F, O> {
@@ -35,69 +39,68 @@ struct File<F, O> {
     fitted: Option<F>,
 }
 
-/// A model file or a `.meta.json`. `O` is what the latter says about its output.
-pub(crate) struct Saved<O = serde::de::IgnoredAny> {
+/// A model file or an output's metadata. `O` is what the latter says about its output.
+pub(crate) struct Saved<O = IgnoredAny> {
     pub model: Model,
     pub space: String,
     pub output: Option<O>,
 }
 
 impl Model {
-    /// A fingerprint of all that decides a vector.
-    pub fn space(&self) -> Result<String> {
-        let mut settings = Settings { preset: Preset::Default, ..self.settings.clone() };
-        if let Some(file) = &mut settings.word_vectors {
-            file.path = PathBuf::new();
-        }
-        let json = serde_json::to_vec(&(ENCODING_VERSION, settings, self.fitted.as_deref())).map_err(unsaveable)?;
-        Ok(format!("{:016x}", xxh3_64(&json)))
-    }
-
+    /// The saved form. `space` is the model's own fingerprint, which is slow to take again.
     pub fn to_json(&self, space: &str, output: Option<impl Serialize>) -> Result<String> {
+        // Carried fields are named as they were typed, so their paths are saved that way.
+        let as_typed = |paths: &[Path]| paths.iter().map(|path| format!(".{}", path.name())).collect();
         let file = File {
             jsonvec: FORMAT_VERSION,
-            encoding: ENCODING_VERSION,
+            encoding: self.settings.encoding,
             space: space.to_owned(),
             output,
-            keep: self.keep.iter().map(|path| format!(".{}", path.name())).collect(),
-            show: self.show.iter().map(|path| format!(".{}", path.name())).collect(),
+            keep: as_typed(&self.keep),
+            show: as_typed(&self.show),
             settings: self.settings.clone(),
             fitted: self.fitted.as_deref(),
         };
-        Ok(serde_json::to_string_pretty(&file).map_err(unsaveable)? + "\n")
+        let json = serde_json::to_string_pretty(&file);
+        Ok(json.map_err(|error| Error::invalid(format!("the settings cannot be saved: {error}")))? + "\n")
     }
 }
 
-fn unsaveable(error: serde_json::Error) -> Error {
-    Error::invalid(format!("the settings cannot be saved: {error}"))
-}
-
-impl<O: serde::de::DeserializeOwned> Saved<O> {
+impl<O: DeserializeOwned> Saved<O> {
+    /// Reads the saved form, and refuses one that is damaged or from a newer release. `name` is for messages.
     pub fn parse(json: &str, name: &FilePath) -> Result<Self> {
-        let damaged = |why: &dyn std::fmt::Display| Error::file(name, format!("the model is damaged: {why}"));
-        let versions: Versions = serde_json::from_str(json).map_err(|error| match json.contains("\"jsonvec\"") {
-            true => damaged(&error),
-            false => Error::file(name, "this is not a jsonvec model or .meta.json file"),
+        let damaged = |why: Message| Error::file(name, message!["the model is damaged: ", why]);
+        let versions: Versions = serde_json::from_str(json).map_err(|error| {
+            if json.contains("\"jsonvec\"") {
+                damaged(error.to_string().into())
+            } else {
+                Error::file(name, "this is not a jsonvec model or .meta.json file")
+            }
         })?;
-        if (versions.jsonvec, versions.encoding) != (FORMAT_VERSION, ENCODING_VERSION) {
+        if !(1..=FORMAT_VERSION).contains(&versions.jsonvec) || !(1..=ENCODING_VERSION).contains(&versions.encoding) {
             let cause = format!(
-                "it has format version {} and encoding version {}, and this jsonvec reads {FORMAT_VERSION} and \
+                "it has format version {} and encoding version {}, and this jsonvec reads up to {FORMAT_VERSION} and \
                  {ENCODING_VERSION}; it was written by a newer version, so upgrade jsonvec",
                 versions.jsonvec, versions.encoding
             );
             return Err(Error::file(name, cause));
         }
-        let file: File<Fitted, O> = serde_json::from_str(json).map_err(|error| damaged(&error))?;
-        let keep = file.keep.iter().map(|path| path.parse()).collect::<Result<_>>().map_err(|error| damaged(&error))?;
-        let show = file.show.iter().map(|path| path.parse()).collect::<Result<_>>().map_err(|error| damaged(&error))?;
-        let model = Model { settings: file.settings, keep, show, fitted: file.fitted.map(Arc::new) };
+        let file = serde_json::from_str(json).map_err(|error| damaged(error.to_string().into()))?;
+        Self::from_file(file).map_err(|error| damaged(error.message()))
+    }
+
+    fn from_file(file: File<Fitted, O>) -> Result<Self> {
+        let parse_all = |paths: &[String]| paths.iter().map(|path| path.parse()).collect::<Result<_>>();
+        let model = Model {
+            settings: Settings { encoding: file.encoding, ..file.settings },
+            keep: parse_all(&file.keep)?,
+            show: parse_all(&file.show)?,
+            fitted: file.fitted.map(Arc::new),
+        };
         if model.space()? != file.space {
-            return Err(damaged(&"its contents do not match its `space` fingerprint"));
+            return Err(Error::invalid("its contents do not match its `space` fingerprint"));
         }
-        model.settings.validate().map_err(|error| damaged(&error))?;
-        if model.own_coordinates() > model.settings.most_own_coordinates() {
-            return Err(damaged(&"a term's coordinate is outside the dimension"));
-        }
+        model.validate()?;
         Ok(Self { model, space: file.space, output: file.output })
     }
 }

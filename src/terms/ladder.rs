@@ -115,11 +115,11 @@ pub(super) struct Ladders {
 impl Ladders {
     pub fn new(settings: &Settings, names: &Names) -> Self {
         let (numbers, times) = (&settings.numbers, &settings.times);
-        let squares = |rungs: &[Rung]| rungs.iter().map(|Rung(_, weight)| weight * weight).sum::<f64>();
+        let squares = |rungs: &[Rung]| rungs.iter().map(|Rung { weight, .. }| weight * weight).sum::<f64>();
         let ladder = |parts: &[(&str, &[Rung])], unit: f64| {
             let rungs = parts.iter().flat_map(|&(name, rungs)| rungs.iter().enumerate().map(move |rung| (name, rung)));
             let mut ladder = Ladder::default();
-            for (lane, (name, (at, &Rung(width, weight)))) in rungs.enumerate() {
+            for (lane, (name, (at, &Rung { width, weight }))) in rungs.enumerate() {
                 for (bases, side) in ladder.bases.iter_mut().zip(if name == "fine" { ["", "-", "0"] } else { [""; 3] })
                 {
                     bases[lane] = names.hash(Tag::Rung, format!("{name}{side}/{at}"));

@@ -3,7 +3,7 @@
 //! A slot holds exactly what reading its value would give, so no row depends on what is remembered.
 
 use super::leaf::{Facts, LeafView, SHORT};
-use crate::record::{Atom, Kind};
+use crate::record::{Atom, TokenType};
 
 const SLOT_BITS: u32 = 11;
 const MAX_TEXT: usize = 128;
@@ -35,8 +35,8 @@ pub(super) struct Key<'a> {
 impl<'a> Key<'a> {
     /// `style` has at most 48 bits. A very long string has no key.
     #[inline(always)]
-    pub fn new(Atom { kind, bits, text }: Atom<'a>, style: u64) -> Option<Self> {
-        let [first, last] = if kind == Kind::String { ends(text) } else { [bits, 0] };
+    pub fn new(Atom { of: kind, bits, text }: Atom<'a>, style: u64) -> Option<Self> {
+        let [first, last] = if kind == TokenType::String { ends(text) } else { [bits, 0] };
         let head = [first, last, style << 16 | (text.len() as u64) << 8 | kind as u64];
         let (long, middle) = match text.len() {
             ..=16 => (&[][..], 0),

@@ -33,6 +33,6 @@ pub(crate) use observer::{Observer, Seen};
 pub(crate) use paths::{PathId, PathNode, Paths, Step};
 pub use places::MAX_PLACES;
 pub(crate) use plan::Plan;
-pub(crate) use unicode::fold;
+pub(crate) use unicode::{fold, word_form};
 pub(crate) use walk::{Measure, Walker};
 pub(crate) use weigher::Weigher;

@@ -259,8 +259,13 @@ impl Place {
         let (arrays, strings) = (&plan.settings.arrays, &plan.settings.strings);
         let ([set, sequence], [number_set, number_sequence]) = match (copies[0] == copies[1], ordered) {
             (true, _) => ([1.0, 0.0], [1.0, 0.0]),
-            (false, true) => (arrays.weights, arrays.ordered_weights),
-            (false, false) => (arrays.weights, arrays.weights),
+            (false, true) => (
+                [arrays.weights.set, arrays.weights.sequence],
+                [arrays.ordered_weights.set, arrays.ordered_weights.sequence],
+            ),
+            (false, false) => {
+                ([arrays.weights.set, arrays.weights.sequence], [arrays.weights.set, arrays.weights.sequence])
+            }
         };
         let text = [set * strings.keyed, sequence * strings.keyed, strings.keyless];
         let masses = [[number_set, number_sequence, 0.0], text, [set, sequence, 0.0]]

@@ -46,7 +46,7 @@ impl Plan {
             let effect = match field.kind {
                 Kind::Leaf(_) => Effect::Leaf(number),
                 Kind::Array(kind) => Effect::Array(kind),
-                Kind::Map => Effect::Map,
+                _ => Effect::Map,
             };
             (field.path.clone(), effect)
         }));

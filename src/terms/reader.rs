@@ -136,7 +136,9 @@ impl Read<'_> {
             LeafKind::OrderedText => scratch.ordered_words(plan, text, leaf),
             LeafKind::Ngrams(size) => scratch.ngrams(plan, text, *size, leaf),
             LeafKind::Letters => scratch.letters(plan, text, leaf),
-            LeafKind::Number => return number().map(|number| self.ladder(number, None)).is_some(),
+            LeafKind::Number | LeafKind::Decimal(_) => {
+                return number().map(|number| self.ladder(number, None)).is_some();
+            }
             LeafKind::Thermometer(thresholds) => {
                 let Some(number) = number() else { return false };
                 ladder::thermometer(plan, number.to_f64(), thresholds, leaf, &mut scratch.glossary);
@@ -146,10 +148,12 @@ impl Read<'_> {
                     TimeFormat::Standard => calendar::read(text),
                     TimeFormat::EpochSeconds => epoch(1.0),
                     TimeFormat::EpochMillis => epoch(1000.0),
-                    TimeFormat::Pattern(pattern) => TimeFormat::read(pattern, written.trim_ascii()).map(|time| {
-                        let nanos = time.as_nanosecond();
-                        (nanos.div_euclid(1_000_000_000) as i64, nanos.rem_euclid(1_000_000_000) as u32)
-                    }),
+                    TimeFormat::EpochMicros => epoch(1e6),
+                    TimeFormat::EpochNanos => epoch(1e9),
+                    TimeFormat::Pattern(pattern) => {
+                        crate::space::pattern::read(pattern, written.trim_ascii(), plan.settings.times.strict_patterns)
+                            .map(|i| (i.seconds, i.nanos))
+                    }
                 });
             }
         }

@@ -101,7 +101,7 @@ impl Scratch {
         leaf.sequence.extend(words.iter().map(|&range| word(plan, &mut self.glossary, part(text, range))));
         let mut mass = plan.word_mass(words.len());
         if plan.settings.arrays.kind == ArrayKind::Both {
-            let [set, sequence] = plan.settings.arrays.ordered_weights;
+            let crate::space::CopyWeights { set, sequence } = plan.settings.arrays.ordered_weights;
             leaf.sequence.chunks(BATCH).for_each(|symbols| self.tally.add(symbols));
             self.tally.drain(leaf, mass * plan.mass(set));
             mass *= plan.mass(sequence);

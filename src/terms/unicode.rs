@@ -239,3 +239,7 @@ fn join_uuids(text: &str, edges: &mut Vec<u32>) {
     }
     edges.truncate(to);
 }
+
+pub(crate) fn word_form(word: &str, _: &crate::space::Settings) -> String {
+    fold(word, &mut String::new()).to_owned()
+}

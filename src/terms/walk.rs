@@ -14,7 +14,7 @@ use super::plan::Plan;
 use super::reader::{Reader, Style};
 use crate::Result;
 use crate::hash::{Tag, nth};
-use crate::record::{Kind, Node, Record, Value};
+use crate::record::{Node, Record, TokenType, Value};
 use crate::space::ArrayKind;
 
 /// Between rows, caches that have grown past these sizes are emptied, because keys are often data.
@@ -57,6 +57,11 @@ impl Walker {
         self.reader.scratch.glossary.0 = Some(Default::default());
     }
 
+    /// What has been noticed about fields since this was last called. Call it after a batch of rows.
+    pub fn take_notices(&mut self) -> Vec<Notice> {
+        std::mem::take(&mut self.notices)
+    }
+
     pub fn glossary(&self) -> &Glossary {
         &self.reader.scratch.glossary
     }
@@ -96,14 +101,16 @@ impl Walker {
     fn value(&mut self, record: &Record<'_>, node: Node, id: PlaceId, observer: &mut impl Observer) -> Result<()> {
         let (place, atom) = (&mut self.places[id], record.atom(node));
         let rule = &place.rule;
-        match atom.kind {
+        match atom.of {
             _ if rule.skip => return Ok(()),
-            Kind::Object if atom.bits != 0 => return self.object(record, node, id, observer),
-            Kind::Array if atom.bits != 0 && self.plan.settings.normalize.arrays => {
+            TokenType::Object if atom.bits != 0 => return self.object(record, node, id, observer),
+            TokenType::Array if atom.bits != 0 && self.plan.settings.normalize.arrays => {
                 return self.normalized_array(record, node, id, observer);
             }
-            Kind::Array if atom.bits != 0 => return self.array(record, node, id, observer),
-            Kind::Array | Kind::Object if rule.hides_empty[usize::from(atom.kind == Kind::Object)] => return Ok(()),
+            TokenType::Array if atom.bits != 0 => return self.array(record, node, id, observer),
+            TokenType::Array | TokenType::Object if rule.hides_empty[usize::from(atom.of == TokenType::Object)] => {
+                return Ok(());
+            }
             _ if !rule.included => return Ok(()),
             _ => {}
         }
@@ -178,7 +185,11 @@ impl Walker {
             self.coordinates.push(symbol, (x * rule.weight).clamp(-MAX_COORDINATE, MAX_COORDINATE));
         }
         let [set, sequence] = self.places[place].copies;
-        let weights = if set == sequence { [1.0, 0.0] } else { self.plan.settings.arrays.weights };
+        let weights = if set == sequence {
+            [1.0, 0.0]
+        } else {
+            [self.plan.settings.arrays.weights.set, self.plan.settings.arrays.weights.sequence]
+        };
         for (path, weight) in [set, sequence].into_iter().zip(weights).filter(|(_, weight)| *weight > 0.0) {
             let Leaf { symbols, masses, .. } = &self.coordinates;
             self.bag.append(path, (symbols, masses, symbols.len()), weight as f32, true);

@@ -33,7 +33,7 @@ fn values_in_a_record() {
     let array = |len: usize| format!("{{\"a\":[{}0]}}", "0,".repeat(len));
     let refusal = |len| encoder("").encode(array(len)).unwrap_err().to_string();
     assert!(refusal(jsonvec::MAX_PLACES).contains("distinct keys and positions"));
-    assert!(refusal(jsonvec::input::MAX_VALUES).contains("limit of 33554432 values"));
+    assert!(refusal(jsonvec::input::MAX_VALUES).contains("limit of 16000000 values"));
 }
 
 #[test]

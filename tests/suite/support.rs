@@ -149,7 +149,8 @@ pub fn options(flags: &str) -> Options {
 }
 
 pub fn encoder(flags: &str) -> Encoder {
-    Encoder::new(&options(flags)).unwrap()
+    // Tests compare records with a field and without it.
+    Encoder::new(&options(flags)).unwrap().with_unchecked_paths(Vec::new())
 }
 
 #[track_caller]
