@@ -89,6 +89,8 @@ settings! {
     Query = "query",
     /// Words to search for.
     Text = "text",
+    /// How rows are scored against a query.
+    Scoring = "scoring",
     /// A filter on the fields that are carried beside rows.
     Where = "where",
 }

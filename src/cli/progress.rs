@@ -10,7 +10,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use super::report::{count, say};
 use super::spelling::of_message;
 use crate::Notice;
-use crate::input::Input;
+use crate::input::{Folders, Input};
 use crate::jobs::{Monitor, Summary};
 
 /// A bar that shows only on a terminal, and is cleared when dropped.
@@ -29,6 +29,7 @@ pub(super) fn bar(quiet: bool, total: Option<u64>, template: &str) -> ProgressBa
 pub(super) struct Progress {
     bar: ProgressBar,
     bytes_read: Arc<AtomicU64>,
+    folders: Folders,
     started: Instant,
     quiet: bool,
 }
@@ -36,12 +37,21 @@ pub(super) struct Progress {
 impl Progress {
     /// With `shares_terminal` there is no bar, because rows are being printed where it would be.
     pub fn new(input: &Input, quiet: bool, shares_terminal: bool) -> Self {
-        let template = match input.size() {
+        let hidden = quiet || shares_terminal || !std::io::stderr().is_terminal();
+        // The size takes a system call for each file, and a folder may hold very many.
+        let size = if hidden { None } else { input.size() };
+        let template = match size {
             Some(_) => "{wide_bar} {bytes}/{total_bytes}  {bytes_per_sec}  {eta} left",
             None => "{spinner} {bytes}  {bytes_per_sec}",
         };
-        let bar = bar(quiet || shares_terminal, input.size(), template);
-        Self { bar, bytes_read: input.bytes_read.clone(), started: Instant::now(), quiet }
+        let bar = bar(hidden, size, template);
+        Self {
+            bar,
+            bytes_read: input.bytes_read.clone(),
+            folders: input.folders.clone(),
+            started: Instant::now(),
+            quiet,
+        }
     }
 
     /// Reports skipped records, whether quiet or not, and then what was done.
@@ -53,6 +63,10 @@ impl Progress {
                 count(summary.skipped.count, "invalid record"),
                 of_message(&first.message())
             ));
+        }
+        if let Some(first) = self.folders.first_passed_over.as_ref().filter(|_| !self.quiet) {
+            let files = count(self.folders.passed_over, "file");
+            say(&format!("passed over {files} (hidden, or not JSON or CSV); the first: {}", first.display()));
         }
         if !self.quiet && !done.is_empty() {
             let elapsed = self.started.elapsed().max(Duration::from_millis(1));

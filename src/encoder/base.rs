@@ -142,7 +142,7 @@ impl Encoder {
 
     /// The length of a row.
     pub fn dim(&self) -> usize {
-        self.settings().dim
+        self.columns().map_or(self.settings().dim, <[_]>::len)
     }
 
     /// Whether rows are meant to be made by [`Self::encode_sparse`], as those of the `sparse` preset are.

@@ -43,7 +43,9 @@ impl Encoder {
     /// # Ok::<(), jsonvec::Error>(())
     /// ```
     pub fn export(&self, item: &Item) -> Result<ArrayD<f32>> {
-        let (plan, dim) = (&self.shared.plan, self.dim());
+        require!(!self.settings().is_table(), "a table has named columns, and no codebook");
+        let plan = &self.shared.plan;
+        let dim = self.dim();
         let step = match item {
             Item::Word(word) => return self.vector(plan.names.hash(Tag::Word, fold(word, &mut String::new()))),
             Item::Threshold(threshold) => return self.vector(plan.threshold(threshold.map(|x| x + 0.0))),

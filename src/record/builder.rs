@@ -55,15 +55,13 @@ impl Builder<'_> {
         self.is_over_limit = true;
         E::custom(cause)
     }
+}
 
-    /// Notes the string that is about to be pushed, if it may hold JSON.
-    #[cold]
-    fn note_candidate(&mut self, text: &str) {
-        let trimmed = text.trim_ascii().as_bytes();
-        if matches!(trimmed, [b'{', .., b'}'] | [b'[', .., b']']) {
-            self.candidates.push(Candidate { string: Node(self.tape.tokens.len() as u32), depth: self.depth });
-        }
-    }
+#[inline(always)]
+pub(super) fn may_hold_json(text: &[u8]) -> bool {
+    // The first byte rules out nearly every string. `[` and `{` differ in one bit.
+    text.first().is_some_and(|&first| first | 0x20 == b'{' || first <= b' ')
+        && matches!(text.trim_ascii(), [b'{', .., b'}'] | [b'[', .., b']'])
 }
 
 /// Reads a key. It gives `None` for the key with which serde_json announces a number as an object, as it does once any
@@ -116,9 +114,9 @@ impl Slot<'_, '_> {
 
     #[inline(always)]
     fn push_string<E: Error>(mut self, text: &str, span: Span) -> Result<u32, E> {
-        // `[` and `{` differ in one bit.
-        if text.as_bytes().first().is_some_and(|&first| first | 0x20 == b'{' || first <= b' ') {
-            self.builder.note_candidate(text);
+        if may_hold_json(text.as_bytes()) {
+            let Builder { candidates, tape, depth, .. } = self.builder;
+            candidates.push(Candidate { string: Node(tape.tokens.len() as u32), depth: *depth });
         }
         self.push(TokenType::String, span.0)
     }

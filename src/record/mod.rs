@@ -17,7 +17,7 @@ pub(crate) use check::nearest_path;
 pub use check::{PathCheck, RequiredPath};
 pub(crate) use equality::ValueKey;
 pub use limits::{MAX_DEPTH, MAX_RECORD_BYTES, MAX_VALUES};
-pub(crate) use parse::Parser;
+pub(crate) use parse::{FlatMember, FlatValue, Parser};
 pub use path::Path;
 pub(crate) use path::{IndexRule, Reach};
 pub(crate) use shape::{Pair, Shapes, Wrapped};

@@ -1,14 +1,31 @@
 //! Text to a [`Record`], through serde_json.
 
-use super::builder::{Builder, Candidate};
+use std::ops::Range;
+
+use super::builder::{Builder, Candidate, may_hold_json};
 use super::limits::MAX_RECORD_BYTES;
 use super::syntax::diagnose::{self, Fault};
 use super::syntax::is_space;
 use super::syntax::position::Position;
 use super::syntax::repair::Repair;
-use super::tape::{Document, Node, Record, Span, Tape, TokenType};
+use super::tape::{Document, END, Node, Record, Span, Tape, Token, TokenType};
 use super::written::push_value_starts;
 use crate::Result;
+
+/// A member of an object whose text is known to be valid. Ranges are of that text, and leave out the quotes.
+pub(crate) struct FlatMember {
+    pub key: Range<usize>,
+    pub value: FlatValue,
+}
+
+pub(crate) enum FlatValue {
+    Null,
+    Bool(bool),
+    Integer(i64),
+    /// Finite, and the double nearest to the text.
+    Float(f64),
+    String(Range<usize>),
+}
 
 /// Parses records one at a time, reusing its buffers.
 #[derive(Default)]
@@ -50,6 +67,36 @@ impl Parser {
             self.parse_strings(&text[..len]);
         }
         Ok(len)
+    }
+
+    /// Takes one object without parsing it. `text` must be that object as valid JSON, with no escapes.
+    pub fn flat_object<'a>(&'a mut self, text: &'a str, members: impl Iterator<Item = FlatMember>) -> Record<'a> {
+        self.tape.clear();
+        self.candidates.clear();
+        self.repaired = false;
+        let tokens = &mut self.tape.tokens;
+        tokens.push(Token { of: TokenType::Object, bits: 0, key: Span::default(), sibling: END });
+        for FlatMember { key, value } in members {
+            let (of, bits) = match value {
+                FlatValue::Null => (TokenType::Null, 0),
+                FlatValue::Bool(value) => (TokenType::Bool, value.into()),
+                FlatValue::Integer(n) => (if n < 0 { TokenType::Signed } else { TokenType::Unsigned }, n as u64),
+                FlatValue::Float(x) => (TokenType::Float, x.to_bits()),
+                FlatValue::String(range) => {
+                    if may_hold_json(&text.as_bytes()[range.clone()]) {
+                        self.candidates.push(Candidate { string: Node(tokens.len() as u32), depth: 1 });
+                    }
+                    (TokenType::String, Span::new(range.start, range.len()).0)
+                }
+            };
+            // Each member links to the one before it, and the first to token 0, which ends a list.
+            tokens.push(Token { of, bits, key: Span::new(key.start, key.len()), sibling: tokens.len() as u32 - 1 });
+        }
+        tokens[0].bits = tokens.len() as u64 - 1;
+        if !self.candidates.is_empty() {
+            self.parse_strings(text);
+        }
+        self.record(text)
     }
 
     /// The record last parsed, given its text.

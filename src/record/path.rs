@@ -152,6 +152,14 @@ impl Path {
         self.is_match(state)
     }
 
+    /// The JSON text of the least record that holds the JSON text `value` at this path.
+    pub(crate) fn record_with(&self, value: &str) -> String {
+        self.segments.iter().rev().fold(value.to_owned(), |inner, segment| match &segment.test {
+            Test::Key(key) | Test::Glob(key) => format!("{{{}:{inner}}}", serde_json::Value::from(key.as_str())),
+            Test::Index(_) | Test::Element => format!("[{inner}]"),
+        })
+    }
+
     /// The spelling of the path's first step alone.
     pub(crate) fn first_step(mut self) -> String {
         self.segments.truncate(1);

@@ -11,6 +11,7 @@ mod presets;
 mod rules;
 mod saved;
 mod settings;
+mod table_preset;
 
 pub use choice::{Binding, Nonzeros, Normalize, Preset, Repeats};
 pub(crate) use choice::{named_enum, saved_as_text};

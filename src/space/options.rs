@@ -91,6 +91,24 @@ impl Options {
                 " uses it"
             ]
         );
+        let shapes_vectors = self.binding.is_some()
+            || self.nonzeros.is_some()
+            || self.word_vectors.is_some()
+            || self.normalize.is_some_and(|normalize| normalize.records);
+        require!(
+            !(settings.is_table() && shapes_vectors),
+            message![
+                "a table's columns are not bound or normalised, so ",
+                Setting::Binding,
+                ", ",
+                Setting::Nonzeros,
+                ", ",
+                Setting::WordVectors,
+                " and ",
+                Setting::Normalize.with("records"),
+                " do not apply"
+            ]
+        );
         settings.dim = self.dim.unwrap_or(settings.dim);
         settings.seed = self.seed.unwrap_or(settings.seed);
         settings.binding = self.binding.unwrap_or(settings.binding);

@@ -15,7 +15,8 @@ impl Preset {
     /// The values that the preset names.
     pub fn settings(self) -> Settings {
         let settings = match self {
-            Self::Default | Self::Table => default_1(),
+            Self::Default => default_1(),
+            Self::Table => super::table_preset::table(default_1()),
             Self::Match => match_1(),
             Self::Sparse => Settings { dim: 1 << 16, nonzeros: Nonzeros::Count(1), ..default_1() },
             Self::Mbat => mbat(),
@@ -111,6 +112,7 @@ fn default_1() -> Settings {
             fade_rare: true,
             own_share: 0.5,
             ranks: [vec![rung(0.25, 0.8)], vec![rung(0.25, 0.4), rung(0.0625, 0.4)]],
+            columns: false,
         },
         only: Vec::new(),
         exclude: Vec::new(),
@@ -132,7 +134,7 @@ fn match_1() -> Settings {
             ..base.strings
         },
         numbers: Numbers { length: 0.5, ..base.numbers },
-        fit: Fitting { idf_power: 1.3, fade_rare: false, own_share: 0.0, ranks: Default::default() },
+        fit: Fitting { idf_power: 1.3, fade_rare: false, own_share: 0.0, ranks: Default::default(), columns: false },
         ..base
     }
 }

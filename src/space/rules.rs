@@ -164,4 +164,7 @@ pub(crate) struct Fitting {
     pub own_share: f64,
     /// The rank rungs that fitting gives numbers, without a label and with one.
     pub ranks: [Vec<Rung>; 2],
+    /// Whether fitting chooses named columns, which then make the row in place of the binding.
+    #[serde(default, skip_serializing_if = "is_off")]
+    pub columns: bool,
 }

@@ -83,6 +83,11 @@ pub(crate) struct DictionaryFile {
 }
 
 impl Settings {
+    /// Whether a row is a fitted model's named columns, between which a cosine means nothing.
+    pub fn is_table(&self) -> bool {
+        self.fit.columns
+    }
+
     /// The most coordinates that single terms may own. Dense vectors and dictionaries need every coordinate they have,
     /// and wide rows have no collisions to avoid.
     pub(crate) fn most_own_coordinates(&self) -> usize {

@@ -130,7 +130,8 @@ fn a_path_that_matches_nothing_is_an_error() {
         ("--field .agee=number", ".age"),
         ("--group-by .pln", ".plan"),
     ] {
-        let message = format!("did you mean {suggestion}?");
+        let quote = if suggestion.contains(['[', '"']) { "'" } else { "" };
+        let message = format!("did you mean {quote}{suggestion}{quote}?");
         folder.run(&format!("encode customers.jsonl -o out.npy {flag}")).fails(1, &message);
         assert!(folder.pipe(&format!("encode --format jsonl {flag}"), CUSTOMERS).fails(1, &message).stdout.is_empty());
     }
