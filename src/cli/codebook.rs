@@ -1,11 +1,13 @@
 //! `jsonvec codebook`: a word's vector or a step's matrix, as a file.
 
-use super::args::SpaceArgs;
-use crate::input::Source;
-use crate::store::{self, refuse_overwrite};
-use crate::{Encoder, Error, Item};
-use clap::{Args, Subcommand};
 use std::path::PathBuf;
+
+use clap::{Args, Subcommand};
+
+use super::args::SpaceArgs;
+use crate::input::Input;
+use crate::store::{self, files_read, refuse_overwrite};
+use crate::{Encoder, Error, Item};
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -49,8 +51,7 @@ pub(super) fn codebook(args: CodebookArgs) -> anyhow::Result<()> {
         ItemArgs::Threshold { threshold } => Item::Threshold(Some(threshold)),
         ItemArgs::Number => Item::Threshold(None),
     };
-    let options = args.space.options();
-    let inputs: Vec<Source> = options.model.iter().chain(&options.word_vectors).cloned().map(Source::File).collect();
-    refuse_overwrite(&[Some(&output)], &inputs)?;
-    Ok(store::save_array(&Encoder::new(&options)?.export(&item)?, output)?)
+    let encoder = Encoder::new(&args.space.options())?;
+    refuse_overwrite(&[Some(&output)], &files_read(&encoder, &Input::default()))?;
+    Ok(store::save_array(&encoder.export(&item)?, output)?)
 }

@@ -1,14 +1,14 @@
 //! Records in, rows out.
 
-use super::rows::write_rows;
-use super::{Monitor, Summary, group};
-use crate::input::ProvenanceWriter;
-use crate::input::{Input, Source};
-use crate::jobs::chunks::chunk_jobs;
+use super::chunks::chunk_jobs;
+use super::group::Groups;
+use super::monitor::{Monitor, Summary};
+use super::rows::Pipeline;
+use crate::input::{Input, Provenance, ProvenanceWriter};
 use crate::parallel::thread_pool;
 use crate::record::Path;
-use crate::store::{Output, Writer};
-use crate::{Encoder, Result};
+use crate::store::{Destination, Output, Rows, Sink, Writer, files_read, refuse_wide};
+use crate::{Encoder, Result, Setting};
 
 /// An encoding job.
 #[derive(Debug, Clone, Default)]
@@ -21,34 +21,131 @@ pub struct Encode {
     pub group_by: Vec<Path>,
 }
 
-/// Encodes every record of the input. After an error, output files are as they were before.
+/// Encodes every record of the input to a file or stream. After an error, output files are as they were before.
+///
+/// ```
+/// use jsonvec::input::Input;
+/// use jsonvec::run::{Encode, encode};
+/// use jsonvec::store::Output;
+/// use jsonvec::{Encoder, Options};
+///
+/// # let folder = tempfile::tempdir()?;
+/// let input = Input::file("fixtures/customers.jsonl");
+/// let job = Encode { input, output: Output::file(folder.path().join("vecs.npy")), ..Encode::default() };
+/// assert_eq!(encode(&Encoder::new(&Options::default())?, &job, &())?.rows, 300);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn encode(encoder: &Encoder, job: &Encode, monitor: &dyn Monitor) -> Result<Summary> {
     let Encode { input, output, group_by } = job;
-    let needs_labels = [
-        (!group_by.is_empty(), "--group-by"),
-        (input.required.iter().any(|required| required.setting == crate::Setting::Keep), "--keep"),
-        (input.skip_invalid, "--skip-invalid"),
-    ];
-    let needs_labels = needs_labels.into_iter().find(|(given, _)| *given).map(|(_, flag)| flag);
-    let dictionary = encoder.settings().word_vectors.iter().map(|file| Source::File(file.path.clone()));
-    let inputs: Vec<Source> = input.sources.iter().cloned().chain(dictionary).collect();
-    let (pool, writer) = (thread_pool(input.threads)?, Writer::create(output, encoder, &inputs, needs_labels)?);
-    if !group_by.is_empty() {
-        return group::encode(encoder, job, writer, &pool, monitor);
+    let plan = Plan::new(encoder, input, group_by, output.label.as_ref())?;
+    let carried: Vec<String> = plan.provenance.names().map(str::to_owned).collect();
+    let label = output.label.as_ref().map(Provenance::field_name);
+    let rows = Rows {
+        encoder: &plan.encoder,
+        label: carried.iter().position(|name| Some(name.as_str()) == label),
+        carried,
+        names_files: input.names_files(),
+        needs_provenance: needs_provenance(encoder, &plan.input, group_by),
+    };
+    Writer::create(output, rows, &files_read(encoder, input))?.write(|destination| plan.run(destination, monitor))
+}
+
+/// Encodes every record of the input, and gives the rows to `sink`. `group_by` is as in [`Encode`].
+///
+/// ```
+/// use jsonvec::input::Input;
+/// use jsonvec::{Encoder, Options, SparseRows};
+///
+/// let encoder = Encoder::new(&Options { preset: Some("sparse".parse()?), ..Options::default() })?;
+/// let mut rows = SparseRows::default();
+/// jsonvec::run::encode_into(&encoder, &Input::file("fixtures/customers.jsonl"), &[], &mut rows, &())?;
+/// assert_eq!(rows.len(), 300);
+/// # Ok::<(), jsonvec::Error>(())
+/// ```
+pub fn encode_into(
+    encoder: &Encoder,
+    input: &Input,
+    group_by: &[Path],
+    sink: &mut dyn Sink,
+    monitor: &dyn Monitor,
+) -> Result<Summary> {
+    if !sink.is_sparse() {
+        refuse_wide(encoder.dim(), "ask for sparse rows")?;
     }
-    let labeller = writer.wants_labels().then(|| ProvenanceWriter::new(encoder.kept(), input.sources.len() > 1));
-    let jobs = chunk_jobs(input, encoder.batch_rows(), !writer.is_file())?;
-    write_rows((encoder, writer, monitor), (&pool, jobs, None), |parser, maker, chunk, outlet| {
-        let mut found = Vec::new();
-        outlet.batch.skipped = chunk.each(parser, input.skip_invalid, |record, origin| {
-            maker.make_room(outlet)?;
-            let rows = &mut outlet.batch;
-            maker.session.walk(record).and_then(|()| maker.push(rows)).map_err(|error| origin.locate(error))?;
-            if let Some(labeller) = &labeller {
-                labeller.write(record, origin, None, &mut found, &mut rows.batch.labels);
+    Plan::new(encoder, input, group_by, None)?.run(Destination { sink, layout: None, fields: None }, monitor)
+}
+
+/// The setting, if any, with which rows could not be matched to their records by their order alone.
+fn needs_provenance(encoder: &Encoder, input: &Input, group_by: &[Path]) -> Option<Setting> {
+    // A saved model may carry fields that this run's caller never asked for.
+    let asked_to_carry = |setting, paths: &[Path]| match encoder.model_file() {
+        Some(_) => input.required.iter().any(|required| required.setting == setting),
+        None => !paths.is_empty(),
+    };
+    let reasons = [
+        (Setting::GroupBy, !group_by.is_empty()),
+        (Setting::Keep, asked_to_carry(Setting::Keep, encoder.kept())),
+        (Setting::Show, asked_to_carry(Setting::Show, encoder.shown())),
+        (Setting::SkipInvalid, input.skip_invalid),
+    ];
+    reasons.into_iter().find_map(|(setting, applies)| applies.then_some(setting))
+}
+
+/// A job, whatever its rows go to.
+struct Plan {
+    /// The caller's encoder, which here also keeps the fields that name a group or a label out of the rows.
+    encoder: Encoder,
+    /// The caller's input, with every path that must match.
+    input: Input,
+    group_by: Vec<Path>,
+    provenance: ProvenanceWriter,
+}
+
+impl Plan {
+    fn new(encoder: &Encoder, input: &Input, group_by: &[Path], label: Option<&Path>) -> Result<Self> {
+        let adapt = |path| encoder.settings().adapt(path);
+        let group_by: Vec<Path> = group_by.iter().map(adapt).collect();
+        let label = label.map(adapt);
+        let label = label.as_ref();
+
+        let mut input = input.clone();
+        let grouping = group_by.iter().map(|path| Setting::GroupBy.requires(path));
+        let labelling = label.map(|path| Setting::Label.requires(path));
+        for required in encoder.unchecked_paths().into_iter().chain(grouping).chain(labelling) {
+            if !input.required.contains(&required) {
+                input.required.push(required);
             }
+        }
+        // A group's value is its first carried field, however a kept path spells that.
+        let group = group_by.first();
+        let others = encoder.kept().iter().chain(encoder.shown()).filter(|&path| Some(path) != group);
+        let provenance = ProvenanceWriter::new(group.into_iter().chain(others).chain(label), input.names_files());
+        let encoder = if group.is_some() || label.is_some() {
+            encoder.with_model(|model| model.keep.extend(group_by.iter().chain(label).cloned()))?
+        } else {
+            encoder.clone()
+        };
+        Ok(Self { encoder, input, group_by, provenance })
+    }
+
+    fn run(&self, destination: Destination<'_>, monitor: &dyn Monitor) -> Result<Summary> {
+        let Self { encoder, input, group_by, provenance } = self;
+        let pool = thread_pool(input.threads)?;
+        let is_stream = destination.sink.is_stream();
+        let pipeline = Pipeline { encoder, provenance, destination, pool: &pool, monitor };
+        if !group_by.is_empty() {
+            return Groups::read(input, group_by, provenance, &pool, monitor)?.encode(pipeline);
+        }
+        let chunks = chunk_jobs(input, pipeline.job_rows(), is_stream)?;
+        pipeline.run(chunks, None, |parser, maker, chunk, outlet| {
+            outlet.batch.skipped = chunk.each(parser, input.skip_invalid, |record, origin| {
+                maker.start_row(outlet)?;
+                let made = maker.add(record, outlet).and_then(|()| maker.finish_row(outlet));
+                made.map_err(|error| origin.locate(error))?;
+                maker.describe_row(record, || provenance.site(origin), None, outlet);
+                Ok(())
+            })?;
             Ok(())
-        })?;
-        Ok(())
-    })
+        })
+    }
 }

@@ -8,10 +8,11 @@ use std::collections::BTreeMap;
 use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::Encoder;
 use crate::encoder::Session;
-use crate::record::Parser;
-use crate::terms::{Observer, PathId, Seen, Symbols};
+use crate::message::message;
+use crate::record::{Parser, Path, Record};
+use crate::terms::{Observer, PathId, Seen, Symbols, Walker};
+use crate::{Encoder, Error, Result, Setting};
 
 const MAX_FIELDS: usize = 4096;
 const MAX_PATH_BYTES: usize = 512;
@@ -37,6 +38,45 @@ pub(crate) struct EncodedField {
     pub text: bool,
     /// How many of the counted records have it.
     pub records: u64,
+}
+
+impl EncodedFields {
+    /// Refuses to keep a field out of new rows that went into the rows of `file`, which would then not match them.
+    pub fn refuse_kept(&self, kept: &[Path], file: &std::path::Path) -> Result<()> {
+        let encoded: Vec<Path> = self.paths.iter().filter_map(|field| field.path.parse().ok()).collect();
+        let refused = kept.iter().find(|path| encoded.iter().any(|field| path.covers(field)));
+        refused.map_or(Ok(()), |path| Err(kept_but_encoded(path, file)))
+    }
+}
+
+/// The error for keeping `path` out of new rows, when the rows that `file` describes have it in.
+pub(crate) fn kept_but_encoded(path: &Path, file: &std::path::Path) -> Error {
+    Error::invalid(message![
+        Setting::Keep.with(path),
+        format!(" leaves out a field that {} encoded, so equal records would get different rows; ", file.display()),
+        "to carry it and still encode it, use ",
+        Setting::Show.with(path)
+    ])
+}
+
+/// What a worker tells a [`FieldCollector`].
+pub(crate) enum Sighting {
+    /// The JSON of a record that may be among the first.
+    Record(Vec<u8>),
+    /// The fields of a row that its worker had not met before, and whether each holds text.
+    Fields(Vec<(String, bool)>),
+}
+
+impl Sighting {
+    pub fn of_record(record: Record<'_>) -> Option<Self> {
+        let json = record.json().as_bytes();
+        (json.len() <= COUNTED_BYTES).then(|| Self::Record(json.to_vec()))
+    }
+
+    #[inline]
+    pub fn of_new_fields(_walker: &mut Walker) -> Option<Self> {
+        None
+    }
 }
 
 /// Builds an [`EncodedFields`].
@@ -66,6 +106,15 @@ impl FieldCollector {
         self.counted_records < COUNTED_RECORDS && self.counted_bytes < COUNTED_BYTES
     }
 
+    /// Sightings must come in the order of the rows.
+    pub fn add(&mut self, sighting: Sighting) {
+        match sighting {
+            Sighting::Record(json) if self.is_counting() => self.count(&json),
+            Sighting::Record(_) => {}
+            Sighting::Fields(fields) => self.note_all(fields, 0),
+        }
+    }
+
     /// Notes the fields of one record, and counts it if it is among the first. A bad record has no fields.
     pub fn count(&mut self, json: &[u8]) {
         let mut leaves = Leaves::default();
@@ -74,33 +123,30 @@ impl FieldCollector {
         if self.parser.parse(json).and_then(|record| walker.add(record, &mut leaves)).is_err() {
             return;
         }
-        let mut found: Vec<_> =
-            leaves.0.into_iter().map(|(path, text)| (walker.paths.spell(path, false), text)).collect();
-        found.sort_unstable_by(|a, b| (a.0.len(), a).cmp(&(b.0.len(), b)));
-        let counts = u64::from(self.is_counting());
-        for (path, text) in found {
-            if let Some(field) = self.note(path, text) {
-                field.records += counts;
-            }
-        }
-        self.counted_records += counts;
+        let fields = leaves.0.into_iter().map(|(path, text)| (walker.paths.spell(path, false), text)).collect();
+        let records = u64::from(self.is_counting());
+        self.note_all(fields, records);
+        self.counted_records += records;
         self.counted_bytes += json.len();
     }
 
-    /// Notes that a field was encoded, unless the list is full.
-    fn note(&mut self, path: String, text: bool) -> Option<&mut EncodedField> {
-        let has_room = self.fields.len() < MAX_FIELDS && path.len() <= MAX_PATH_BYTES;
-        if !has_room && !self.fields.contains_key(&path) {
-            self.complete = false;
-            return None;
+    /// Lists as many of one row's fields as there is room for, and adds `records` to the count of each.
+    fn note_all(&mut self, mut fields: Vec<(String, bool)>, records: u64) {
+        fields.sort_unstable_by(|(a, _), (b, _)| a.len().cmp(&b.len()).then(a.cmp(b)));
+        for (path, text) in fields {
+            if let Some(field) = self.fields.get_mut(&path) {
+                field.text |= text;
+                field.records += records;
+            } else if self.fields.len() < MAX_FIELDS && path.len() <= MAX_PATH_BYTES {
+                self.fields.insert(path.clone(), EncodedField { path, text, records });
+            } else {
+                self.complete = false;
+            }
         }
-        let field = self.fields.entry(path.clone()).or_insert(EncodedField { path, text, records: 0 });
-        field.text |= text;
-        Some(field)
     }
 
-    pub fn finish(self) -> EncodedFields {
-        let paths = self.fields.into_values().collect();
+    pub fn finish(&self) -> EncodedFields {
+        let paths = self.fields.values().cloned().collect();
         EncodedFields { complete: self.complete, counted_records: self.counted_records, paths }
     }
 }

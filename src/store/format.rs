@@ -1,28 +1,32 @@
-//! The output formats, and turning a batch of rows into their bytes. Workers do this, so that the writer only writes.
+//! The output formats, and what each can hold.
 
 use std::path::Path;
 
-use half::f16;
-use half::slice::HalfFloatSliceExt;
-
-use super::parquet::Pager;
-use super::{csv, jsonl};
+use crate::error::require;
+use crate::message::{Message, message};
 use crate::space::named_enum;
-use crate::{Error, Result};
+use crate::{Result, Setting};
+
+/// The widest dense row that is written. It takes 256 KB, and wider rows are nearly all zeros.
+pub const MAX_DENSE_WIDTH: usize = 1 << 16;
 
 named_enum! {
     /// A format for vectors.
     Format {
         /// A NumPy matrix.
         Npy = "npy",
-        /// Text with no header row.
+        /// Text, with a header row only if the columns have names.
         Csv = "csv",
-        /// An object for each row, with its line and kept fields.
+        /// An object for each row, with its provenance.
         Jsonl = "jsonl",
         /// Little-endian values and nothing else.
         Raw = "raw",
-        /// A table with a column for the vector and for each kept field.
+        /// Columns for the provenance and for the row.
         Parquet = "parquet",
+        /// A SciPy sparse matrix, in compressed sparse row form.
+        Npz = "npz",
+        /// Sparse text, as LIBSVM and LIBLINEAR read it.
+        Svmlight = "svmlight",
     }
 }
 
@@ -33,6 +37,8 @@ named_enum! {
         F32 = "f32",
         /// Half precision.
         F16 = "f16",
+        /// Whole numbers from -127 to 127. Each row has a scale of its own, so it keeps its direction but not its length.
+        I8 = "i8",
     }
 }
 
@@ -41,40 +47,46 @@ impl Format {
         match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
             "ndjson" => Some(Self::Jsonl),
             "bin" => Some(Self::Raw),
+            "svm" | "libsvm" => Some(Self::Svmlight),
             extension => extension.parse().ok(),
         }
     }
 
-    /// Whether the format holds labels itself, and so needs no rows file.
-    pub(super) fn holds_labels(self) -> bool {
+    /// Whether the format says which record each row is, and so needs no rows file.
+    pub(super) fn holds_provenance(self) -> bool {
         matches!(self, Self::Jsonl | Self::Parquet)
     }
 
+    pub(super) fn holds_dense(self) -> bool {
+        !matches!(self, Self::Npz | Self::Svmlight)
+    }
+
+    pub(super) fn holds_sparse(self) -> bool {
+        !matches!(self, Self::Npy | Self::Csv | Self::Raw)
+    }
+
     pub(super) fn is_text(self) -> bool {
-        matches!(self, Self::Csv | Self::Jsonl)
+        matches!(self, Self::Csv | Self::Jsonl | Self::Svmlight)
     }
 }
 
-/// Consecutive rows on their way out.
-#[derive(Default)]
-pub(crate) struct Batch {
-    /// Room for rows, of which the first `count` are in use.
-    pub values: Vec<f32>,
-    pub count: usize,
-    /// A line for each row, if labels are wanted.
-    pub labels: Vec<u8>,
-    pub(super) page: Pager,
-    halves: Vec<f16>,
-    text: Vec<u8>,
-    digits: Option<csv::Digits>,
+impl Dtype {
+    /// NumPy's name for the type.
+    pub(super) fn descr(self) -> &'static str {
+        match self {
+            Self::F32 => "<f4",
+            Self::F16 => "<f2",
+            Self::I8 => "|i1",
+        }
+    }
 }
 
-impl Batch {
-    pub fn clear(&mut self) {
-        self.count = 0;
-        self.labels.clear();
-        self.text.clear();
-    }
+/// Refuses dense rows that are too wide, and says what to do `instead`.
+pub(crate) fn refuse_wide(dim: usize, instead: impl Into<Message>) -> Result<()> {
+    let size = format!("a dense row of {dim} values takes {} KB, and nearly all of them are zeros; ", dim / 256);
+    let narrower = format!(" of at most {MAX_DENSE_WIDTH}");
+    require!(dim <= MAX_DENSE_WIDTH, message![size, instead, ", or choose a ", Setting::Dim, narrower]);
+    Ok(())
 }
 
 /// How rows become bytes.
@@ -83,47 +95,12 @@ pub(crate) struct Layout {
     pub format: Format,
     pub dtype: Dtype,
     pub dim: usize,
-}
-
-impl Layout {
-    pub fn render(self, batch: &mut Batch) -> Result<()> {
-        let values = &mut batch.values[..batch.count * self.dim];
-        if self.dtype == Dtype::F16 {
-            batch.halves.resize(values.len(), f16::ZERO);
-            batch.halves.convert_from_f32_slice(values);
-            if batch.halves.iter().fold(false, |any, half| any | half.is_infinite()) {
-                let cause = "a value is too large for --dtype f16; use f32, or normalize records";
-                return Err(Error::limit(cause));
-            }
-            if self.format.is_text() {
-                batch.halves.convert_to_f32_slice(values);
-            }
-        }
-        if self.format.is_text() {
-            let (digits, mut labels) =
-                (batch.digits.get_or_insert_default(), batch.labels.split_inclusive(|&b| b == b'\n'));
-            for row in values.chunks_exact(self.dim) {
-                if self.format == Format::Jsonl {
-                    jsonl::write_line(labels.next().unwrap_or_default(), digits.join(row), &mut batch.text);
-                } else {
-                    batch.text.extend_from_slice(digits.join(row));
-                    batch.text.push(b'\n');
-                }
-            }
-        } else if self.format == Format::Parquet {
-            let mut page = std::mem::take(&mut batch.page);
-            page.render(self.bytes(batch), batch.count, self.dim).map_err(Error::io("compressing vectors"))?;
-            batch.page = page;
-        }
-        Ok(())
-    }
-
-    /// The bytes of a rendered batch. For Parquet they are the values that go into its page.
-    pub(super) fn bytes(self, batch: &Batch) -> &[u8] {
-        match self.dtype {
-            _ if self.format.is_text() => &batch.text,
-            Dtype::F16 => bytemuck::cast_slice(&batch.halves[..batch.count * self.dim]),
-            Dtype::F32 => bytemuck::cast_slice(&batch.values[..batch.count * self.dim]),
-        }
-    }
+    pub sparse: bool,
+    /// Whether each column has a name, as those of a table do.
+    pub named: bool,
+    /// Whether Parquet's vectors are compressed.
+    pub compress: bool,
+    /// The number of the carried field that svmlight writes as each row's label.
+    pub label: Option<usize>,
+    pub has_rows_file: bool,
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use super::encoded_fields::{EncodedField, EncodedFields, FieldCollector};
+pub(crate) use super::encoded_fields::{EncodedField, EncodedFields, FieldCollector, Sighting, kept_but_encoded};
 use super::file::{follow_link, resolve};
 use crate::Column;
 

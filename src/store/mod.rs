@@ -1,46 +1,38 @@
 //! Vectors on disk: the formats, the side files, and writing that leaves either everything or nothing.
+//!
+//! A job gives each [`Batch`] of rows to a [`Sink`]. For an [`Output`], the worker that made a batch also turns it into
+//! bytes (`render`), and the `writer` puts those in order between the format's header and its end.
 
-mod csv;
+mod checksum;
 mod encoded_fields;
 mod file;
 mod format;
-mod jsonl;
 pub(crate) mod metadata;
 mod model;
 mod npy;
+mod npz;
+mod output;
+#[cfg_attr(not(feature = "parquet"), path = "no_parquet.rs")]
 mod parquet;
 pub(crate) mod read;
+mod render;
+mod save;
+mod side_files;
+mod sink;
 mod spreadsheet;
 mod writer;
 
 pub use file::remove_temporary_files;
 pub(crate) use file::{OutputFile, Spool, files_read, refuse_overwrite};
-pub(crate) use format::{Batch, Layout};
-pub use format::{Dtype, Format};
+pub(crate) use format::refuse_wide;
+pub use format::{Dtype, Format, MAX_DENSE_WIDTH};
+pub use output::Output;
+pub(crate) use output::Rows;
+pub(crate) use parquet::saved_json;
 pub use read::*;
+pub(crate) use render::Renderer;
+pub(crate) use save::save;
+pub use save::{save_array, save_model};
+pub use sink::{Batch, Sink};
 pub(crate) use spreadsheet::spreadsheet_text;
-pub use writer::Output;
-pub(crate) use writer::Writer;
-
-use std::path::Path;
-
-use crate::{Encoder, Result};
-
-/// Writes an encoder's settings and fitted weights as a model file. A failure leaves any older file untouched.
-pub fn save_model(encoder: &Encoder, path: impl AsRef<Path>) -> Result<()> {
-    save(path.as_ref(), &[encoder.to_json()?.as_bytes()])
-}
-
-/// Writes a vector or matrix as a `.npy` file. A failure leaves any older file untouched.
-pub fn save_array(array: &ndarray::ArrayD<f32>, path: impl AsRef<Path>) -> Result<()> {
-    let shape: Vec<u64> = array.shape().iter().map(|&len| len as u64).collect();
-    let (path, values) = (path.as_ref(), array.as_standard_layout());
-    let header = npy::header(Dtype::F32, &shape).map_err(crate::Error::io(path))?;
-    save(path, &[&header, bytemuck::cast_slice(values.as_slice().unwrap_or_default())])
-}
-
-pub(crate) fn save(path: &Path, parts: &[&[u8]]) -> Result<()> {
-    let mut output = OutputFile::create(Some(path), &[])?;
-    parts.iter().try_for_each(|part| output.write_bytes(part))?;
-    output.commit()
-}
+pub(crate) use writer::{Destination, Writer};

@@ -1,202 +1,218 @@
-//! One run's output, with its rows file and metadata.
+//! One run's output, with its rows file and its metadata.
 
-use std::fs::File;
-use std::io::{BufRead, BufReader, Seek, Write};
-use std::path::{Path, PathBuf};
+use std::io::{self, ErrorKind};
+use std::path::PathBuf;
 
-use crc32fast::Hasher;
-
-use super::file::{OutputFile, Rewritable, is_stream, refuse_overwrite};
-use super::format::{Batch, Dtype, Format, Layout};
-pub(super) use super::metadata::{META_SUFFIX, ROWS_SUFFIX, beside};
-use super::npy;
-use super::parquet::Table;
+use super::checksum::Summed;
+use super::encoded_fields::FieldCollector;
+use super::file::{OutputFile, follow_link, is_same_place};
+use super::format::{Format, Layout};
+pub(super) use super::metadata::ROWS_SUFFIX;
+pub(super) use super::metadata::{META_SUFFIX, beside};
+use super::metadata::{RowsFile, Written};
+use super::output::{Output, Rows};
+use super::render::{bytes_of, csv_header};
+use super::side_files::SideFiles;
+use super::sink::{Batch, Sink, TakeBatch};
+use super::{npy, npz, parquet};
 use crate::error::require;
 use crate::input::Source;
-use crate::store::metadata::{RowsFile, Written};
-use crate::{Encoder, Error, Result};
+use crate::message::message;
+use crate::{Encoder, Error, Result, Setting};
 
-/// Where vectors go.
-#[derive(Debug, Clone, Default)]
-pub struct Output {
-    /// A file, or a stream such as a named pipe. `None` is standard output.
-    pub path: Option<PathBuf>,
-    /// By default the extension decides, and a stream gets CSV.
-    pub format: Option<Format>,
-    /// By default `f32`.
-    pub dtype: Option<Dtype>,
-    /// Where the rows file goes, if not beside the output. Giving it asks for one.
-    pub rows: Option<PathBuf>,
-    /// Where the metadata goes, if not beside the output.
-    pub meta: Option<PathBuf>,
+/// All that a job's rows go to.
+pub(crate) struct Destination<'a> {
+    pub sink: &'a mut dyn Sink,
+    /// How workers should render each batch, if the sink is a file.
+    pub layout: Option<Layout>,
+    /// Learns which fields were encoded, if the metadata is saved.
+    pub fields: Option<&'a mut FieldCollector>,
 }
 
-impl Output {
-    /// A file in the format that its extension names.
-    pub fn file(path: impl Into<PathBuf>) -> Self {
-        Self { path: Some(path.into()), ..Self::default() }
-    }
-}
-
-/// A target whose checksum is kept, if anything will record it.
-struct Summed {
-    target: OutputFile,
-    crc: Option<Hasher>,
-}
-
-impl Summed {
-    fn write(&mut self, bytes: &[u8]) -> Result<()> {
-        self.crc.iter_mut().for_each(|crc| crc.update(bytes));
-        self.target.send(bytes)
-    }
-
-    fn crc32(&self) -> u32 {
-        self.crc.clone().unwrap_or_default().finalize()
-    }
-}
-
-pub(crate) struct Writer {
-    pub layout: Layout,
-    output: Summed,
-    /// Holds the rows of a `.npy` bound for a stream until their number is known.
-    spool: Option<File>,
-    /// Holds the rows of a Parquet file until the types of its columns are known.
-    table: Option<Table>,
-    rows_file: Option<(Summed, Option<PathBuf>)>,
+pub(crate) struct Writer<'a> {
+    rows: Rows<'a>,
+    output: OutputFile,
     meta: Option<OutputFile>,
     stale: Vec<PathBuf>,
-    pub count: u64,
+    tally: Tally,
 }
 
-impl Writer {
-    /// `needs_labels` is the flag, if any, without whose labels the rows could not be matched to their records.
-    pub fn create(output: &Output, encoder: &Encoder, inputs: &[Source], needs_labels: Option<&str>) -> Result<Self> {
-        let path = output.path.as_deref();
-        let file = path.filter(|path| !is_stream(path));
-        let format = output.format.or(path.and_then(Format::from_extension)).or(file.is_none().then_some(Format::Csv));
-        let format = format.ok_or_else(|| {
-            let (name, formats) = (file.unwrap_or(Path::new("")).display(), Format::NAMES.join(", "));
-            Error::invalid(format!(
-                "the name {name} does not say which format to write; add --format, one of {formats}"
-            ))
-        })?;
-        let usual = [ROWS_SUFFIX, META_SUFFIX].map(|suffix| file.map(|file| beside(file, suffix)));
-        let wants_rows = !format.holds_labels() && (needs_labels.is_some() || !encoder.kept().is_empty());
-        let rows_path = output.rows.clone().or(usual[0].clone().filter(|_| wants_rows));
-        let meta_path = output.meta.clone().or(usual[1].clone());
-        if let Some(flag) = needs_labels.filter(|_| wants_rows && path != Some(Path::new("/dev/null"))) {
-            require!(
-                rows_path.is_some(),
-                "{format} holds only the matrix, so on a stream {flag} needs --rows FILE to say which record each row \
-                 is; or use --format jsonl"
-            );
-        }
-        let chosen = [&rows_path, &meta_path].map(|path| path.as_ref().and_then(|path| std::path::absolute(path).ok()));
-        let unused = |path: &PathBuf| !chosen.contains(&std::path::absolute(path).ok());
-        let stale: Vec<PathBuf> = usual.iter().flatten().filter(|path| unused(path)).cloned().collect();
-        let sides = rows_path.iter().chain(&meta_path).chain(&stale).map(|path| Some(path.as_path()));
-        refuse_overwrite(&sides.chain([path]).collect::<Vec<_>>(), inputs)?;
+/// What is done for each batch whatever the format.
+struct Tally {
+    layout: Layout,
+    is_stream: bool,
+    rows: u64,
+    rows_file: Option<Summed<OutputFile>>,
+    /// How the metadata says where the rows file is, unless that is a stream.
+    rows_place: Option<RowsFile>,
+    /// Whether the run is worth finishing if the reader of a side stream leaves.
+    outlives_side_streams: bool,
+    fields: Option<FieldCollector>,
+}
 
-        let open = |path| {
-            Ok(Summed { target: OutputFile::create_unchecked(path)?, crc: meta_path.as_ref().map(|_| Hasher::new()) })
-        };
-        let mut writer = Self {
-            layout: Layout { format, dtype: output.dtype.unwrap_or(Dtype::F32), dim: encoder.dim() },
-            output: open(path)?,
-            spool: None,
-            table: None,
-            rows_file: match &rows_path {
-                Some(path) => Some((open(Some(path))?, chosen[0].clone().filter(|_| rows_path != usual[0]))),
-                None => None,
-            },
-            meta: meta_path.as_deref().map(|path| OutputFile::create_unchecked(Some(path))).transpose()?,
-            stale,
-            count: 0,
-        };
+impl<'a> Writer<'a> {
+    /// Checks the output against the rows and against the files that are `read`, and opens it.
+    pub fn create(output: &Output, rows: Rows<'a>, read: &[Source]) -> Result<Self> {
+        let layout = output.layout(&rows)?;
+        let format = layout.format;
+        let sides = SideFiles::choose(output, format, &rows, read)?;
+        let open = |path: &PathBuf| OutputFile::create_unchecked(Some(path));
+        let file = OutputFile::create_unchecked(output.path.as_deref())?;
         require!(
-            format.is_text() || !writer.output.target.is_terminal(),
-            "{format} is binary, and would garble the terminal; give -o FILE, or pipe the output"
+            format.is_text() || !file.is_terminal(),
+            message![
+                format!("{format} is binary, and would garble the terminal; give "),
+                Setting::Output.with("FILE"),
+                ", or pipe the output"
+            ]
         );
-        if format == Format::Parquet {
-            // The output's own disk must have room, and the temporary folder may be in memory.
-            let folder = file.and_then(|file| Some(std::path::absolute(file).ok()?.parent()?.to_owned()));
-            writer.table = Some(Table::new(writer.layout, encoder, folder.unwrap_or_else(std::env::temp_dir))?);
-        } else if format == Format::Npy && writer.is_file() {
-            // Until the header is written last, no reader takes the file for a matrix.
-            writer.output.target.send(&[0; npy::HEADER_BYTES])?;
-        } else if format == Format::Npy {
-            writer.spool = Some(tempfile::tempfile().map_err(Error::io(std::env::temp_dir()))?);
-        }
-        Ok(writer)
+        let rows_file = sides.rows.as_ref().map(open).transpose()?;
+        let meta = sides.meta.as_ref().map(open).transpose()?;
+
+        let usual_rows = output.regular_file().map(|path| beside(&follow_link(path), ROWS_SUFFIX));
+        let rows_place = rows_file.as_ref().filter(|rows_file| rows_file.is_file()).map(|rows_file| {
+            let is_usual = usual_rows.is_some_and(|usual| is_same_place(&usual, rows_file.name()));
+            if is_usual { RowsFile::default() } else { RowsFile::elsewhere(rows_file.name(), file.folder()) }
+        });
+        let saves_metadata = meta.is_some() || format == Format::Parquet;
+        let tally = Tally {
+            layout: Layout { has_rows_file: rows_file.is_some(), ..layout },
+            is_stream: !file.is_file(),
+            rows: 0,
+            rows_file: rows_file.map(|rows_file| Summed::new(rows_file, saves_metadata)),
+            rows_place,
+            outlives_side_streams: !output.is_discarded(),
+            fields: saves_metadata.then(|| FieldCollector::new(rows.encoder)),
+        };
+        Ok(Self { rows, output: file, meta, stale: sides.stale, tally })
     }
 
-    /// Whether rows can still be taken back after they are written.
-    pub fn is_file(&self) -> bool {
-        self.output.target.is_file()
-    }
-
-    pub fn wants_labels(&self) -> bool {
-        self.rows_file.is_some() || self.layout.format.holds_labels()
-    }
-
-    pub fn write(&mut self, batch: &Batch) -> Result<()> {
-        self.count += batch.count as u64;
-        if let Some((rows_file, _)) = &mut self.rows_file {
-            rows_file.write(&batch.labels)?;
-        }
-        match (&mut self.table, &mut self.spool) {
-            _ if batch.count == 0 => Ok(()),
-            (Some(table), _) => table.push(&batch.page, &batch.labels, batch.count),
-            (_, Some(spool)) => spool.write_all(self.layout.bytes(batch)).map_err(Error::io(std::env::temp_dir())),
-            _ => self.output.write(self.layout.bytes(batch)),
-        }
-    }
-
-    pub fn finish(mut self, encoder: &Encoder) -> Result<()> {
-        let Layout { format, dtype, dim } = self.layout;
-        if format == Format::Npy {
-            let header =
-                npy::header(dtype, &[self.count, dim as u64]).map_err(Error::io(&self.output.target.name()))?;
-            match self.spool.take() {
-                Some(spool) => self.output.target.send(&header).and_then(|()| self.unspool(spool))?,
-                None => Rewritable::new(&mut self.output.target)?.finish(0, &header)?,
-            }
-        }
-        if let Some(table) = self.table.take() {
-            table.finish(encoder.space(), |bytes| self.output.write(bytes))?;
-        }
+    /// Writes the rows that `job` makes, and commits every file. After an error, files are as they were before.
+    pub fn write<T: Default>(mut self, job: impl FnOnce(Destination<'_>) -> Result<T>) -> Result<T> {
+        let mut outcome = T::default();
+        let written = self.write_output(|destination| job(destination).map(|value| outcome = value));
+        let crc32 = written.map_err(|error| self.explain_closed_pipe(error))?;
         if let Some(meta) = &mut self.meta {
-            let rows_file = self.rows_file.as_ref().filter(|(file, _)| file.target.is_file());
-            let rows_file =
-                rows_file.map(|(file, path)| RowsFile { path: path.clone(), relative_path: None, crc32: file.crc32() });
-            let (format, dtype, crc32) = (format.to_string(), dtype.to_string(), self.output.crc32());
-            let written = Written {
-                format,
-                dtype,
-                rows: self.count,
-                crc32,
-                rows_file,
-                sparse: false,
-                columns: Vec::new(),
-                fields: None,
-            };
-            meta.send(encoder.model().to_json(encoder.space(), Some(written))?.as_bytes())?;
+            let json = self.tally.metadata(self.rows.encoder, crc32)?;
+            // A reader that has left did not want it.
+            meta.send(json.as_bytes()).or_else(|error| if is_closed_pipe(&error) { Ok(()) } else { Err(error) })?;
         }
         // The metadata goes first: if the process is killed between renames, its checksums then show the mismatch.
-        let targets = [self.meta, self.rows_file.map(|(file, _)| file.target), Some(self.output.target)];
-        OutputFile::commit_together(targets.into_iter().flatten(), &self.stale)
+        let sides = [self.meta, self.tally.rows_file.map(|summed| summed.inner)];
+        let side_files = sides.into_iter().flatten().filter(OutputFile::is_file);
+        OutputFile::commit_together(side_files.chain([self.output]), &self.stale)?;
+        Ok(outcome)
     }
 
-    fn unspool(&mut self, mut spool: File) -> Result<()> {
-        spool.rewind().map_err(Error::io(std::env::temp_dir()))?;
-        let mut reader = BufReader::with_capacity(1 << 20, spool);
-        loop {
-            let bytes = reader.fill_buf().map_err(Error::io(std::env::temp_dir()))?;
-            if bytes.is_empty() {
-                return Ok(());
+    /// Returns the output's checksum.
+    fn write_output(&mut self, job: impl FnOnce(Destination<'_>) -> Result<()>) -> Result<u32> {
+        let Self { rows, output, tally, .. } = self;
+        let layout = tally.layout;
+        match layout.format {
+            Format::Npy => npy::write(output, layout, |take| tally.run(job, take)),
+            Format::Npz => npz::write(output, layout.dim, |take| tally.run(job, take)),
+            Format::Parquet => {
+                let body = parquet::write(output, layout, rows, |take| tally.run(job, take))?;
+                let crc32 = body.crc32;
+                body.write_footer(output, rows.encoder.space(), tally.metadata(rows.encoder, crc32)?)?;
+                Ok(crc32)
             }
-            self.output.write(bytes)?;
-            reader.consume(reader.buffer().len());
+            Format::Raw | Format::Csv | Format::Jsonl | Format::Svmlight => {
+                let name = output.name().to_owned();
+                let columns = rows.encoder.columns().filter(|_| layout.format == Format::Csv);
+                // The header waits for the first rows, so that a run that fails at once writes nothing to a stream.
+                let mut header = columns.map(csv_header).transpose().map_err(Error::io(&name))?.unwrap_or_default();
+                let mut output = Summed::new(output, tally.fields.is_some());
+                let mut send = |bytes: &[u8]| {
+                    output
+                        .send(&std::mem::take(&mut header))
+                        .and_then(|()| output.send(bytes))
+                        .map_err(Error::io(&name))
+                };
+                tally.run(job, &mut |batch| send(bytes_of(batch, layout)))?;
+                send(&[])?;
+                Ok(output.crc32())
+            }
         }
+    }
+
+    /// A reader that closes the pipe has all that it wants, and that is no failure, unless it costs a side file.
+    fn explain_closed_pipe(&self, error: Error) -> Error {
+        let rows_file = self.tally.rows_file.as_ref().map(|summed| &summed.inner);
+        match rows_file.into_iter().chain(&self.meta).find(|side| side.is_file()) {
+            Some(lost) if is_closed_pipe(&error) => {
+                Error::io(lost.name())(io::Error::other("it was not written, because the reader closed the pipe early"))
+            }
+            _ => error,
+        }
+    }
+}
+
+fn is_closed_pipe(error: &Error) -> bool {
+    matches!(error, Error::Io { error, .. } if error.kind() == ErrorKind::BrokenPipe)
+}
+
+impl Tally {
+    /// Runs the job, and gives each of its batches to `take`.
+    fn run(&mut self, job: impl FnOnce(Destination<'_>) -> Result<()>, take: TakeBatch<'_>) -> Result<()> {
+        let mut fields = self.fields.take();
+        let layout = Some(self.layout);
+        job(Destination { sink: &mut FileSink { tally: self, take }, layout, fields: fields.as_mut() })?;
+        self.fields = fields;
+        Ok(())
+    }
+
+    fn add(&mut self, batch: &Batch) -> Result<()> {
+        self.rows += batch.len() as u64;
+        let Some(rows_file) = &mut self.rows_file else { return Ok(()) };
+        match rows_file.send(&batch.rendered.provenance_lines).map_err(Error::io(rows_file.inner.name())) {
+            Err(error) if is_closed_pipe(&error) && self.outlives_side_streams => {
+                self.rows_file = None;
+                Ok(())
+            }
+            result => result,
+        }
+    }
+
+    /// The contents of a `.meta.json`.
+    fn metadata(&self, encoder: &Encoder, crc32: u32) -> Result<String> {
+        let rows_file = self.rows_place.clone().zip(self.rows_file.as_ref());
+        let written = Written {
+            format: self.layout.format.to_string(),
+            dtype: self.layout.dtype.to_string(),
+            sparse: self.layout.sparse,
+            rows: self.rows,
+            crc32,
+            rows_file: rows_file.map(|(place, file)| RowsFile { crc32: file.crc32(), ..place }),
+            columns: encoder.columns().unwrap_or_default().to_vec(),
+            fields: self.fields.as_ref().map(FieldCollector::finish),
+        };
+        encoder.model().to_json(encoder.space(), Some(written))
+    }
+}
+
+/// The output as a sink.
+struct FileSink<'a, 'b> {
+    tally: &'a mut Tally,
+    take: TakeBatch<'b>,
+}
+
+impl Sink for FileSink<'_, '_> {
+    fn is_sparse(&self) -> bool {
+        self.tally.layout.sparse
+    }
+
+    fn wants_provenance(&self) -> bool {
+        let layout = self.tally.layout;
+        layout.has_rows_file || layout.format.holds_provenance() || layout.label.is_some()
+    }
+
+    fn is_stream(&self) -> bool {
+        self.tally.is_stream
+    }
+
+    fn write(&mut self, batch: &Batch) -> Result<()> {
+        self.tally.add(batch)?;
+        (self.take)(batch)
     }
 }

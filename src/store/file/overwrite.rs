@@ -13,7 +13,7 @@ use crate::{Encoder, Error, Result};
 /// All that a job reads: its records, and the model and dictionary of its encoder.
 pub(crate) fn files_read(encoder: &Encoder, input: &Input) -> Vec<Source> {
     let dictionary = encoder.settings().word_vectors.iter().map(|file| file.path.as_path());
-    let files = dictionary.map(|path| Source::File(path.to_owned()));
+    let files = dictionary.chain(encoder.model_file()).map(|path| Source::File(path.to_owned()));
     input.sources.iter().cloned().chain(files).collect()
 }
 

@@ -1,13 +1,11 @@
-//! The column type that holds all of a kept field's values exactly.
+//! The column type that holds all of a carried field's values exactly.
 
-use std::collections::BTreeMap;
-use std::io;
+use std::sync::Arc;
 
-use serde_json::value::RawValue;
+use arrow_array::{ArrayRef, BooleanArray, Float64Array, Int64Array, StringArray};
+use arrow_schema::DataType;
 
-use crate::input::Provenance;
-
-/// The type of a column other than the vector.
+/// The type of a column of carried values.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Kind {
     String,
@@ -22,7 +20,7 @@ pub(super) enum Kind {
 
 impl Kind {
     /// In order of preference.
-    const ALL: [Self; 6] = [Self::String, Self::Bool, Self::Integer, Self::Double, Self::Json, Self::Text];
+    pub const ALL: [Self; 6] = [Self::String, Self::Bool, Self::Integer, Self::Double, Self::Json, Self::Text];
 
     /// Whether a column of this kind holds the JSON value without loss.
     pub fn holds(self, json: &str) -> bool {
@@ -37,10 +35,31 @@ impl Kind {
             Self::Text => true,
         }
     }
+
+    pub fn data_type(self) -> DataType {
+        match self {
+            Self::String | Self::Json | Self::Text => DataType::Utf8,
+            Self::Bool => DataType::Boolean,
+            Self::Integer => DataType::Int64,
+            Self::Double => DataType::Float64,
+        }
+    }
+
+    /// An array of JSON values. This kind must hold them all, so that none fails to parse.
+    pub fn array<'a>(self, values: impl Iterator<Item = Option<&'a str>>) -> ArrayRef {
+        let unquote = |json: Option<&str>| serde_json::from_str::<String>(json?).ok();
+        match self {
+            Self::String => Arc::new(StringArray::from_iter(values.map(unquote))),
+            Self::Bool => Arc::new(BooleanArray::from_iter(values.map(|json| json.map(|json| json == "true")))),
+            Self::Integer => Arc::new(Int64Array::from_iter(values.map(|json| json?.parse::<i64>().ok()))),
+            Self::Double => Arc::new(Float64Array::from_iter(values.map(|json| json?.parse::<f64>().ok()))),
+            Self::Json | Self::Text => Arc::new(StringArray::from_iter(values)),
+        }
+    }
 }
 
 /// Whether the nearest double gives back every digit that was written. Integers past 2^53 are ids, not quantities.
-pub(super) fn is_exact_double(json: &str) -> bool {
+fn is_exact_double(json: &str) -> bool {
     let Some(value) = json.parse::<f64>().ok().filter(|value| value.is_finite()) else { return false };
     if !json.contains(['.', 'e', 'E']) {
         return json.parse::<i64>().is_ok_and(|integer| integer.unsigned_abs() <= 1 << f64::MANTISSA_DIGITS);
@@ -52,35 +71,10 @@ pub(super) fn is_exact_double(json: &str) -> bool {
         let mantissa = number.split(['e', 'E']).next().unwrap_or_default();
         mantissa.replace(['-', '.'], "").trim_matches('0').to_owned()
     };
+    // Either the double's shortest digits or its exact ones, to as many places, must be those that were written.
     let written = digits(json);
     let places = written.len().clamp(1, 1 << 10) - 1;
     written == digits(&format!("{value:e}")) || written == digits(&format!("{value:.places$e}"))
-}
-
-/// A kept field, and the kinds that hold all of its values so far.
-pub(super) struct Kept {
-    pub name: String,
-    pub kinds: Vec<Kind>,
-}
-
-impl Kept {
-    pub fn named<'a>(kept: &'a mut Vec<Self>, name: &str) -> &'a mut Self {
-        let at = kept.iter().position(|field| field.name == name).unwrap_or_else(|| {
-            kept.push(Self { name: name.to_owned(), kinds: Kind::ALL.into() });
-            kept.len() - 1
-        });
-        &mut kept[at]
-    }
-
-    pub fn kind(&self) -> Kind {
-        self.kinds.first().copied().unwrap_or(Kind::Text)
-    }
-}
-
-/// A label's kept fields as JSON text, less those that are null.
-pub(super) fn fields(label: &Provenance) -> io::Result<impl Iterator<Item = (String, &str)>> {
-    let fields: BTreeMap<String, &RawValue> = serde_json::from_str(label.fields.get())?;
-    Ok(fields.into_iter().map(|(name, value)| (name, value.get())).filter(|(_, json)| *json != "null"))
 }
 
 #[cfg(test)]
@@ -88,7 +82,7 @@ mod tests {
     use super::Kind;
 
     #[test]
-    pub fn a_column_takes_the_first_kind_that_loses_nothing() {
+    fn a_column_takes_the_first_kind_that_loses_nothing() {
         let cases: [(&[&str], Kind); 13] = [
             (&[r#""a""#, r#""\u00e9\ud83d\ude00""#], Kind::String),
             (&[r#""\ud800""#], Kind::Text),
