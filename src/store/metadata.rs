@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use super::encoded_fields::{EncodedField, EncodedFields, FieldCollector, Sighting, kept_but_encoded};
 use super::file::{follow_link, resolve};
-use crate::Column;
+use crate::space::Saved;
+use crate::{Column, Result};
 
 pub(crate) const META_SUFFIX: &str = ".meta.json";
 pub(crate) const ROWS_SUFFIX: &str = ".rows.jsonl";
@@ -29,6 +30,14 @@ pub(crate) struct Written {
     /// Version 0.1 kept no such list.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fields: Option<EncodedFields>,
+}
+
+/// Refuses to keep a field out of new rows if the model or the output that is `saved` in `file` encoded it.
+pub(super) fn refuse_kept(saved: &Saved<Written>, kept: &[crate::record::Path], file: &Path) -> Result<()> {
+    let added = kept.iter().filter(|path| !saved.model.keep.contains(path));
+    let added: Vec<_> = added.map(|path| saved.model.settings.adapt(path)).collect();
+    let written = saved.output.as_ref().and_then(|written| written.fields.as_ref());
+    written.map_or(Ok(()), |fields| fields.refuse_kept(&added, file))
 }
 
 /// The checksum of an `.npz`, from those that the archive holds for its `data`, `indices` and `indptr`.
