@@ -1,16 +1,18 @@
 //! `jsonvec decode`: words and values back out of a row.
 
+use std::path::PathBuf;
+
+use clap::Args;
+
 use super::args::{Global, one_of};
 use super::input::LookupArgs;
 use super::progress::Progress;
 use super::report::{Report, say};
 use crate::Options;
-use crate::explain::decode::{self, Method};
-use crate::jobs::thread_pool;
+use crate::explain::decode::{DecodeOptions, Found, Method};
+use crate::jobs::{read_vocabulary, thread_pool};
 use crate::record::Path;
 use crate::store::Vectors;
-use clap::Args;
-use std::path::PathBuf;
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  jsonvec decode vecs.npy --row 3 --vocabulary data.jsonl --path .name")]
@@ -35,33 +37,44 @@ pub(super) struct DecodeArgs {
 }
 
 pub(super) fn decode(args: DecodeArgs, global: &Global) -> anyhow::Result<()> {
-    let (vectors, pool) = (Vectors::open(&[args.vectors])?, thread_pool(global.threads)?);
-    let (encoder, row) = (vectors.encoder(args.lookup.word_vectors)?, vectors.row(args.row)?);
+    let pool = thread_pool(global.threads)?;
+    let vectors = Vectors::open(&[args.vectors])?;
+    let encoder = vectors.encoder(args.lookup.word_vectors)?;
+    let row = vectors.row(args.row)?;
+    pool.install(|| vectors.verify())?;
+
     let input = args.lookup.read.input(args.vocabulary, &Options::default(), global)?;
-    let decoded = pool.install(|| {
-        vectors.verify()?;
-        decode::decode(&encoder, &row, &input, args.method, args.path.as_ref())
-    })?;
+    let progress = Progress::new(&input, global.quiet, false);
+    let (mut vocabulary, summary) = pool.install(|| read_vocabulary(&encoder, &input, &progress))?;
+    progress.finish(&summary, "");
+    let options = DecodeOptions { method: args.method, path: args.path };
+    let decoded = pool.install(|| vocabulary.decode(&row, &options))?;
+
     let mut report = Report::new(&args.lookup.json, &["path", "value", ">weight"]);
     for term in &decoded.terms {
-        let value = || term.within.map_or(term.value.to_string(), |within| format!("{} ± {within}", term.value));
-        report.row(term, || vec![term.path.clone(), value(), format!("{:.4}", term.weight)])?;
+        report.row(term, || cells(term))?;
     }
     report.finish(&[])?;
-    Progress::new(&input, true, false).finish(&decoded.vocabulary, "");
     if !decoded.exact {
-        let share = if decoded.unexplained < 0.001 {
-            "under 0.1".into()
-        } else {
-            format!("{:.1}", 100.0 * decoded.unexplained)
-        };
-        say(&format!(
-            "warning: {share}% of the vector is unexplained: the vocabulary lacks some of its terms, or it holds too many \
-             for {} to separate. What is listed stands out from chance, and is likely but not certain",
-            args.method
-        ));
+        warn_unexplained(decoded.unexplained);
     } else if !global.quiet {
         say("the terms found reproduce the vector: 0.0% is unexplained");
     }
     Ok(())
+}
+
+fn cells(term: &Found) -> Vec<String> {
+    let value = match term.within {
+        Some(within) => format!("{} ± {within}", term.value),
+        None => term.value.to_string(),
+    };
+    vec![term.path.clone(), value, format!("{:.4}", term.weight)]
+}
+
+fn warn_unexplained(share: f64) {
+    let percent = if share < 0.001 { "under 0.1".to_owned() } else { format!("{:.1}", 100.0 * share) };
+    say(&format!(
+        "warning: {percent}% of the vector is unexplained: the vocabulary lacks some of its terms, or they cannot be \
+         told apart in so few dimensions. What is listed stands out from chance, and is likely but not certain"
+    ));
 }

@@ -1,10 +1,11 @@
 //! `jsonvec explain`: each field's share of a cosine.
 
+use clap::Args;
+
 use super::args::{JsonArg, SettingsArgs};
 use super::report::Report;
 use crate::Encoder;
-use crate::explain::cosine as explain;
-use clap::Args;
+use crate::explain::cosine::{self, FieldShare};
 
 #[derive(Args)]
 #[command(
@@ -24,24 +25,26 @@ pub(super) struct ExplainArgs {
 }
 
 pub(super) fn explain(ExplainArgs { a, b, json, settings }: ExplainArgs) -> anyhow::Result<()> {
-    let options = settings.options();
-    let explanation = explain::explain(&Encoder::new(&options)?, &a, &b)?;
-    let mut check = crate::record::PathCheck::new(&options.required_paths());
-    [a, b].iter().try_for_each(|json| check.observe_json(json))?;
-    check.finish()?;
+    let explanation = cosine::explain(&Encoder::new(&settings.options())?, &a, &b)?;
+
     let mut report = Report::new(&json, &["field", ">share", "matched"]);
-    if !report.is_table() {
+    if report.is_table() {
+        let mut line = |name: &str, share: f64, matched: String| {
+            report.row(&(), || vec![name.to_owned(), format!("{share:.4}"), matched])
+        };
+        for field in &explanation.fields {
+            line(&field.path, field.share, matches(field))?;
+        }
+        line("(noise)", explanation.noise, String::new())?;
+        line("cosine", explanation.cosine, String::new())?;
+    } else {
         report.row(&explanation, Vec::new)?;
-        return Ok(report.finish(&[])?);
-    }
-    let fields = explanation.fields.iter().map(|field| {
-        let matched = field.matched.iter().map(|value| value.to_string());
-        let near = field.near.iter().map(|[a, b]| format!("{a} near {b}"));
-        (&*field.path, field.share, matched.chain(near).collect::<Vec<_>>().join(", "))
-    });
-    let totals = [("(noise)", explanation.noise, String::new()), ("cosine", explanation.cosine, String::new())];
-    for (name, share, matched) in fields.chain(totals) {
-        report.row(&(), || vec![name.to_owned(), format!("{share:.4}"), matched])?;
     }
     Ok(report.finish(&[])?)
+}
+
+fn matches(field: &FieldShare) -> String {
+    let equal = field.matched.iter().map(|value| value.to_string());
+    let near = field.near.iter().map(|[a, b]| format!("{a} near {b}"));
+    equal.chain(near).collect::<Vec<_>>().join(", ")
 }

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use fearless_simd::Level;
 
+use super::drift::{Drift, Watcher};
 use super::session::Session;
 use crate::Result;
 use crate::bind::{Binder, Codebook, Dictionary};
@@ -52,6 +53,7 @@ pub(super) struct Shared {
     #[expect(clippy::vec_box, reason = "a call moves its buffers in and out, and they are large")]
     idle: Mutex<Vec<Box<Buffers>>>,
     notices: Mutex<Notices>,
+    drift: Option<Arc<Drift>>,
 }
 
 /// What one call works with.
@@ -89,6 +91,7 @@ impl Encoder {
             codebook: Arc::new(Codebook::new(&model.settings, model.own_coordinates(), dictionary.clone(), *level)),
             idle: Mutex::default(),
             notices: Mutex::default(),
+            drift: Drift::of(model),
             ingredients,
         };
         Ok(Self { shared: Arc::new(shared), required: Arc::default() })
@@ -165,9 +168,21 @@ impl Encoder {
         &self.model().show
     }
 
-    /// What this encoder's own calls have noticed about fields since this was last called.
+    /// What this encoder's own calls have noticed about fields since this was last called. For a fitted encoder that
+    /// includes [`Notice::Drift`], at most once, if the records differ from those that it was fitted on.
     pub fn take_notices(&self) -> Vec<Notice> {
-        self.shared.notices.try_lock().map(|mut notices| notices.take().to_vec()).unwrap_or_default()
+        let notices = self.shared.notices.try_lock().map(|mut notices| notices.take().to_vec());
+        notices.into_iter().flatten().chain(self.take_drift()).collect()
+    }
+
+    /// For the end of an input: a warning, if its records differ from those that the model was fitted on.
+    pub(crate) fn take_drift(&self) -> Option<Notice> {
+        self.shared.drift.as_ref()?.conclude()
+    }
+
+    /// For the middle of an input: the same warning, if a long stretch of records has already earned it.
+    pub(crate) fn take_early_drift(&self) -> Option<Notice> {
+        self.shared.drift.as_ref()?.take_warning()
     }
 
     /// The chosen paths that must match some record, and have not yet been seen to.
@@ -208,7 +223,8 @@ impl Encoder {
 
     /// Buffers for one thread.
     pub(crate) fn session(&self) -> Session {
-        Session::new(self.model(), self.shared.plan.clone(), self.shared.codebook.clone())
+        let watcher = Watcher::new(self.shared.drift.clone());
+        Session::new(self.model(), self.shared.plan.clone(), self.shared.codebook.clone(), watcher)
     }
 
     /// A binder that does not normalise its rows.

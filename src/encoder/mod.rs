@@ -1,6 +1,7 @@
 //! The [`Encoder`]: records in memory to rows in memory.
 
 mod base;
+pub(crate) mod drift;
 mod export;
 mod rows;
 mod session;

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use fearless_simd::dispatch;
 
+use super::drift::Watcher;
 use crate::Result;
 use crate::bind::{Binder, Codebook, SpanMeter, SparseRows};
 use crate::record::Record;
@@ -16,17 +17,19 @@ pub(crate) struct Session {
     pub walker: Walker,
     pub binder: Binder,
     weigher: Weigher,
+    watcher: Watcher,
     codebook: Arc<Codebook>,
     fitted: Option<Arc<Fitted>>,
 }
 
 impl Session {
     /// `Encoder::session` gives these arguments.
-    pub(super) fn new(model: &Model, plan: Arc<Plan>, codebook: Arc<Codebook>) -> Self {
+    pub(super) fn new(model: &Model, plan: Arc<Plan>, codebook: Arc<Codebook>, watcher: Watcher) -> Self {
         Self {
             walker: Walker::new(plan, Box::new(SpanMeter::new(codebook.clone()))),
             binder: Binder::new(codebook.clone(), model.settings.normalize.records),
             weigher: Weigher::default(),
+            watcher,
             fitted: model.fitted.clone(),
             codebook,
         }
@@ -44,7 +47,7 @@ impl Session {
     /// The same, and shows the record's values to `observer`.
     pub fn walk_observed(&mut self, record: Record<'_>, observer: &mut impl Observer) -> Result<()> {
         self.start_row();
-        self.walker.add(record, observer)?;
+        self.watcher.add(&mut self.walker, record, observer)?;
         self.finish_terms();
         Ok(())
     }
@@ -56,7 +59,7 @@ impl Session {
 
     #[inline]
     pub fn add(&mut self, record: Record<'_>) -> Result<()> {
-        self.walker.add(record, &mut ())
+        self.watcher.add(&mut self.walker, record, &mut ())
     }
 
     /// Gives the row's merged terms their final weights.

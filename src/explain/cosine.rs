@@ -1,19 +1,23 @@
 //! Why two records are as similar as they are: each field's share of their cosine.
+//!
+//! Terms' vectors are nearly orthogonal, so the dot product of two rows is nearly `Σ weight_a · weight_b` over the terms
+//! that both have. A field's share is its part of that sum, divided by the lengths of the rows.
 
 use std::collections::BTreeMap;
 
 use hashbrown::HashMap;
-use ndarray::ArrayView1;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::lister::Lister;
+use super::lister::{ANY_KEY, Listed, Lister, dot, is_keyless};
+use crate::bind::SparseRows;
 use crate::record::Parser;
-use crate::terms::{Meaning, Observer, Reading, Seen, Symbols, Term};
+use crate::terms::{Meaning, Observer, PathId, Reading, Seen, Symbols, Term};
 use crate::{Encoder, Error, Result};
 
 /// A cosine taken apart. The shares and the noise add up to it.
 #[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
 pub struct Explanation {
     /// The cosine of the two records' vectors.
     pub cosine: f64,
@@ -25,6 +29,7 @@ pub struct Explanation {
 
 /// One field's part in a cosine.
 #[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
 pub struct FieldShare {
     /// The field, with `[]` for any position.
     pub path: String,
@@ -37,77 +42,131 @@ pub struct FieldShare {
     pub near: Option<[Value; 2]>,
 }
 
+/// What one record has in one field.
+#[derive(Default)]
+struct Side {
+    terms: Vec<Term>,
+    /// Its first number or time.
+    quantity: Option<Value>,
+}
+
+/// A field, in each of the two records.
+#[derive(Default)]
+struct Pair {
+    field: PathId,
+    sides: [Side; 2],
+}
+
 /// The first number or time in each field.
 #[derive(Default)]
-struct Quantities(HashMap<String, Value>);
+struct Quantities(BTreeMap<PathId, Value>);
 
 impl Observer for Quantities {
     fn leaf(&mut self, seen: Seen<'_>, Symbols { reading, .. }: Symbols<'_>) {
-        if matches!(reading, Reading::Number(_) | Reading::Time(_) | Reading::Thermometer) {
-            self.0.entry(seen.paths.spell(seen.site.field, false)).or_insert_with(|| seen.value().to_json());
+        if matches!(reading, Reading::Number(..) | Reading::Time(..) | Reading::Thermometer) {
+            self.0.entry(seen.site.field).or_insert_with(|| seen.value().to_json());
         }
     }
-}
-
-fn dot(a: ArrayView1<'_, f32>, b: ArrayView1<'_, f32>) -> f64 {
-    a.iter().zip(b).map(|(&a, &b)| f64::from(a) * f64::from(b)).sum()
 }
 
 /// Compares two records, given as JSON text.
+///
+/// ```
+/// use jsonvec::analysis::explain::explain;
+/// use jsonvec::{Encoder, Options};
+///
+/// let encoder = Encoder::new(&Options::default())?;
+/// let why = explain(&encoder, r#"{"name": "Molecule Man", "new": true}"#, r#"{"name": "molecule"}"#)?;
+/// assert_eq!(why.fields[0].path, ".name");
+/// assert_eq!(why.fields[0].matched, ["molecule"]);
+/// # Ok::<(), jsonvec::Error>(())
+/// ```
 pub fn explain(encoder: &Encoder, a: impl AsRef<[u8]>, b: impl AsRef<[u8]>) -> Result<Explanation> {
-    let (mut lister, mut parser) = (Lister::new(encoder), Parser::default());
-    lister.session.walker.describe();
-    let (mut lists, mut quantities) = (<[Vec<Term>; 2]>::default(), <[Quantities; 2]>::default());
-    let mut fields = BTreeMap::<String, [Vec<Term>; 2]>::new();
-    for (index, json) in [a.as_ref(), b.as_ref()].into_iter().enumerate() {
-        let record = parser.parse(json).map_err(|error| Error::Batch { index, error: error.into() })?;
-        lists[index] = lister.list(record, &mut quantities[index])?;
-        for run in lists[index].chunk_by(|a, b| a.path == b.path) {
-            fields.entry(lister.field(run[0].path)).or_default()[index].extend(run);
+    let mut lister = Lister::new(encoder)?;
+    let mut parser = Parser::default();
+    let mut whole = Pair::default();
+    // By the hash of a field's keys, so that a value meets the array that holds it.
+    let mut pairs = BTreeMap::<u64, Pair>::new();
+    for (side, json) in [a.as_ref(), b.as_ref()].into_iter().enumerate() {
+        let record = parser.parse(json).map_err(Error::in_batch(side))?;
+        let mut quantities = Quantities::default();
+        for Listed { term, field, .. } in lister.list(record, &mut quantities)? {
+            let pair = pairs.entry(lister.keys_of(field)).or_default();
+            pair.field = pair.field.max(field);
+            pair.sides[side].terms.push(term);
+            whole.sides[side].terms.push(term);
+        }
+        for (field, quantity) in quantities.0 {
+            pairs.entry(lister.keys_of(field)).and_modify(|pair| pair.sides[side].quantity = Some(quantity));
         }
     }
-    let rows = lister.vectors(&lists)?;
-    let lengths = (dot(rows.row(0), rows.row(0)) * dot(rows.row(1), rows.row(1))).sqrt();
-    let scale = if lengths > 0.0 { 1.0 / lengths } else { 0.0 };
-    let cosine = (dot(rows.row(0), rows.row(1)) * scale).clamp(-1.0, 1.0);
+    encoder.check_paths([a.as_ref(), b.as_ref()])?;
 
-    let mut shares = Vec::new();
-    for (path, terms) in fields {
-        let common = common_symbols(&terms);
-        // With a dictionary, different words are related too, and only the vectors can say how much.
-        let product = match encoder.settings().word_vectors {
-            Some(_) => lister.vectors(&terms).map(|rows| dot(rows.row(0), rows.row(1)))?,
-            None => common.iter().map(|(_, product)| product).sum(),
-        };
-        let meanings = || common.iter().filter_map(|&(symbol, _)| lister.session.walker.glossary().get(symbol));
-        let matched: Vec<Value> = meanings()
-            .filter_map(|meaning| match meaning {
-                Meaning::Text(text) => Some(text.as_str().into()),
-                Meaning::Gram(text) if encoder.settings().strings.trigrams == 0.0 => Some(text.as_str().into()),
-                Meaning::Exact(value) => Some(value.clone()),
-                _ => None,
-            })
-            .collect();
-        let near = quantities[0].0.remove(&path).zip(quantities[1].0.remove(&path));
-        let near = near.filter(|(a, b)| matched.is_empty() && !common.is_empty() && a != b).map(Into::into);
-        shares.push(FieldShare { path, share: product * scale + 0.0, matched, near });
-    }
-    shares.sort_by(|a, b| b.share.total_cmp(&a.share));
-    Ok(Explanation { cosine, noise: cosine - shares.iter().map(|field| field.share).sum::<f64>(), fields: shares })
+    let products = whole.products(&mut lister)?;
+    let scale = if products.lengths > 0.0 { 1.0 / products.lengths } else { 0.0 };
+    let cosine = (products.dot * scale).clamp(-1.0, 1.0);
+    let mut fields: Vec<_> = pairs.into_values().map(|pair| pair.share(&mut lister, scale)).collect::<Result<_>>()?;
+    fields.sort_by(|a, b| b.share.total_cmp(&a.share).then_with(|| a.path.cmp(&b.path)));
+    let noise = cosine - fields.iter().map(|field| field.share).sum::<f64>();
+    Ok(Explanation { cosine, fields, noise })
 }
 
-/// The symbols that both sides have under one path, each with the product of its weights, largest first.
-fn common_symbols(terms: &[Vec<Term>; 2]) -> Vec<(u64, f64)> {
-    let (mut weights, mut products) = (HashMap::new(), BTreeMap::new());
-    for term in &terms[0] {
-        *weights.entry((term.path, term.symbol)).or_insert(0.0) += f64::from(term.weight);
+/// Of two vectors: their dot product, and the product of their lengths.
+struct Products {
+    dot: f64,
+    lengths: f64,
+}
+
+impl Pair {
+    fn products(&self, lister: &mut Lister) -> Result<Products> {
+        let [buffer_a, buffer_b] = &mut <[SparseRows; 2]>::default();
+        let a = lister.sum(&self.sides[0].terms, buffer_a)?;
+        let b = lister.sum(&self.sides[1].terms, buffer_b)?;
+        Ok(Products { dot: dot(a, b), lengths: (dot(a, a) * dot(b, b)).sqrt() })
     }
-    for term in &terms[1] {
-        if let Some(weight) = weights.get(&(term.path, term.symbol)) {
-            *products.entry(term.symbol).or_insert(0.0) += weight * f64::from(term.weight);
+
+    /// `scale` turns a dot product into a cosine.
+    fn share(self, lister: &mut Lister, scale: f64) -> Result<FieldShare> {
+        let common = self.common_symbols();
+        // With a dictionary, different words are related too, and only the vectors can say how much.
+        let product = match lister.encoder.settings().word_vectors {
+            Some(_) => self.products(lister)?.dot,
+            None => common.iter().map(|(_, product)| product).sum(),
+        };
+        let settings = lister.encoder.settings();
+        let shown = |meaning: &Meaning| match meaning {
+            Meaning::Text(text) => Some(text.as_str().into()),
+            Meaning::Gram(text) if settings.strings.trigrams == 0.0 => Some(text.as_str().into()),
+            Meaning::Exact(value) => Some(value.clone()),
+            _ => None,
+        };
+        let matched: Vec<Value> = common.iter().filter_map(|&(symbol, _)| shown(lister.meaning(symbol)?)).collect();
+        let near = match self.sides.map(|side| side.quantity) {
+            [Some(a), Some(b)] if matched.is_empty() && !common.is_empty() && a != b => Some([a, b]),
+            _ => None,
+        };
+        let path = match is_keyless(settings, self.field) {
+            true => ANY_KEY.to_owned(),
+            false => lister.paths().spell(self.field, false),
+        };
+        // Adding zero turns -0 into 0.
+        Ok(FieldShare { path, share: product * scale + 0.0, matched, near })
+    }
+
+    /// The symbols that both sides have under one path, each with the product of its weights, largest first.
+    fn common_symbols(&self) -> Vec<(u64, f64)> {
+        let mut weights = HashMap::new();
+        for term in &self.sides[0].terms {
+            *weights.entry((term.path, term.symbol)).or_insert(0.0) += f64::from(term.weight);
         }
+        let mut products = BTreeMap::new();
+        for term in &self.sides[1].terms {
+            if let Some(weight) = weights.get(&(term.path, term.symbol)) {
+                *products.entry(term.symbol).or_insert(0.0) += weight * f64::from(term.weight);
+            }
+        }
+        let mut common: Vec<(u64, f64)> = products.into_iter().collect();
+        common.sort_by(|a, b| b.1.total_cmp(&a.1));
+        common
     }
-    let mut common: Vec<(u64, f64)> = products.into_iter().collect();
-    common.sort_by(|a, b| b.1.total_cmp(&a.1));
-    common
 }

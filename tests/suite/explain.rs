@@ -3,34 +3,77 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+use jsonvec::analysis::decode::{DecodeOptions, Vocabulary};
 use serde_json::{Value, json};
 
 use crate::support::*;
 
+fn number(value: &Value) -> f64 {
+    value.as_f64().unwrap()
+}
+
+fn explained(folder: &Folder, a: &Value, b: &Value, flags: &str) -> Value {
+    let run = folder.shell(&format!("jsonvec explain '{a}' '{b}' {flags}")).ok();
+    run.lines().remove(0)
+}
+
+fn field<'a>(report: &'a Value, path: &str) -> &'a Value {
+    let found = report["fields"].as_array().unwrap().iter().find(|field| field["path"] == path);
+    found.unwrap_or_else(|| panic!("{path} is not in {report}"))
+}
+
+/// A row is a sum over its fields. So a field's share is the dot product of the rows of that field alone, divided by the
+/// lengths of the whole rows, and in so many dimensions nothing else adds to it.
 #[test]
-fn explain_accounts_for_the_cosine() {
+fn each_share_is_what_its_field_alone_contributes() {
     let folder = Folder::new();
-    folder.ok("fit customers.jsonl -o model.json");
-    let (a, b) = (
-        r#"{"name":"Molecule-Man","age":29,"tags":["api","sso"],"x":1}"#,
-        r#"{"name":"molecule","age":31,"tags":["sso"]}"#,
-    );
-    for flags in ["", "--preset match", "--preset mbat", "--preset kanerva", "--model model.json"] {
-        let report = folder.ok(&format!("explain {a} {b} {flags}")).lines().remove(0);
-        folder.pipe(&format!("encode -o v.npy {flags}"), format!("{a}\n{b}")).ok();
-        let (rows, number) = (folder.matrix("v.npy"), |value: &Value| value.as_f64().unwrap());
-        let shares: f64 = report["fields"].as_array().unwrap().iter().map(|field| number(&field["share"])).sum();
-        assert!((number(&report["cosine"]) - dot(&rows[0], &rows[1])).abs() < 1e-5, "{flags}");
+    let a = json!({"name": "Molecule Man", "seats": 29, "tags": ["api", "sso"], "plan": "team", "x": 1});
+    let b = json!({"name": "molecule", "seats": 31, "tags": ["api", "audit", "sso"], "plan": "team"});
+    let fields = [("name", ".name"), ("seats", ".seats"), ("tags", ".tags[]"), ("plan", ".plan")];
+    let wide = "--normalize none --dim 65536";
+    folder.ok(&format!("fit customers.jsonl -o model.json {wide}"));
+    for flags in [wide, &format!("{wide} --weight .name=3 --field .tags=set"), "--model model.json"] {
+        let alone = fields.iter().flat_map(|&(key, _)| [json!({key: a[key]}), json!({key: b[key]})]);
+        let records: Vec<String> =
+            [a.clone(), b.clone()].into_iter().chain(alone).map(|json| json.to_string()).collect();
+        folder.pipe(&format!("encode -o v.npy {flags}"), records.join("\n")).ok();
+        let rows = folder.matrix("v.npy");
+        let report = explained(&folder, &a, &b, flags);
+        assert!((number(&report["cosine"]) - cosine(&rows[0], &rows[1])).abs() < 1e-5, "{flags}");
+        for ((_, path), alone) in fields.iter().zip(rows[2..].chunks(2)) {
+            let expected = dot(&alone[0], &alone[1]) / length(&rows[0]) / length(&rows[1]);
+            let share = number(&field(&report, path)["share"]);
+            assert!(
+                expected > 0.0 && (share - expected).abs() < 0.02 * expected,
+                "{flags}: {path} has {share}, not {expected}"
+            );
+        }
+    }
+}
+
+#[test]
+fn explain_says_what_matched_in_every_preset() {
+    let folder = Folder::new();
+    let a = json!({"name": "Molecule-Man", "age": 29, "tags": ["api", "sso"], "x": 1});
+    let b = json!({"name": "molecule", "age": 31, "tags": ["sso"]});
+    for flags in ["", "--preset sparse", "--preset sparse --dim 16777216"] {
+        let report = explained(&folder, &a, &b, flags);
+        assert_eq!(field(&report, ".name")["matched"], json!(["molecule"]));
+        assert_eq!(field(&report, ".tags[]")["matched"], json!(["sso"]));
+        assert_eq!(field(&report, ".age")["near"], json!([29, 31]));
+        assert_eq!(field(&report, ".x")["share"], 0.0);
+        assert!(flags.is_empty() || number(&report["noise"]).abs() < 1e-5, "{report}");
+    }
+    for flags in ["--preset match", "--preset mbat", "--preset kanerva"] {
+        let report = explained(&folder, &a, &b, flags);
+        let expected = cosine(&row(flags, &a.to_string()), &row(flags, &b.to_string()));
         assert!(
-            (shares + number(&report["noise"]) - number(&report["cosine"])).abs() < 1e-9
-                && number(&report["noise"]).abs() < 0.12
+            (number(&report["cosine"]) - expected).abs() < 1e-5 && number(&report["noise"]).abs() < 0.12,
+            "{flags}"
         );
     }
-    let report = folder.ok(&format!("explain {a} {b}")).lines().remove(0);
-    let field = |path: &str| report["fields"].as_array().unwrap().iter().find(|field| field["path"] == path).unwrap();
-    assert_eq!((&field(".name")["matched"], &field(".tags[]")["matched"]), (&json!(["molecule"]), &json!(["sso"])));
-    assert_eq!((&field(".age")["near"], &field(".x")["share"]), (&json!([29, 31]), &json!(0.0)));
     folder.run(&format!("explain {a} {b} --exclude .nme")).fails(1, "did you mean .name?");
+    folder.run(&format!("explain {a} {b} --preset table")).fails(2, "--preset table");
 }
 
 fn terms(run: &Run) -> BTreeSet<String> {
@@ -118,5 +161,34 @@ fn decode_finds_light_words_beside_heavy_ones_that_the_vocabulary_lacks() {
         let run = folder.ok("decode v.npy -q --row 0 --vocabulary vocabulary.jsonl");
         assert!(terms(&run).is_subset(&truth(500..540)) && terms(&run).len() >= 38, "{flags}: {}", run.text());
         assert!(run.stderr.contains("% of the vector is unexplained"), "{flags}: {}", run.stderr);
+    }
+}
+
+/// With 30,000 candidates in 65,536 dimensions, a fifth of the unknown words have a false one in their place.
+#[test]
+fn sparse_rows_decode_whole_from_the_vocabulary_and_without_false_words_from_outside_it() {
+    let mut random = Random::new(5);
+    let mut record = |at: usize| {
+        let rare: String = (0..10).map(|word| format!("r{at}x{word} ")).collect();
+        json!({"text": format!("c{} c{} {rare}", random.below(5), 5 + random.below(5)), "plan": random.pick(&["a", "b"])})
+    };
+    let records: Vec<Value> = (0..3020).map(&mut record).collect();
+    for dim in [1 << 16, 1 << 20, 1 << 24] {
+        let encoder = encoder(&format!("--preset sparse --dim {dim}"));
+        let mut vocabulary = Vocabulary::new(&encoder).unwrap();
+        records[..3000].iter().for_each(|record| vocabulary.add(record.to_string()).unwrap());
+        let mut common_words = 0;
+        for (at, record) in records.iter().enumerate().skip(2995) {
+            let rows = encoder.encode_sparse(&[record.to_string()]).unwrap();
+            let decoded = vocabulary.decode_sparse(rows.iter().next().unwrap(), &DecodeOptions::default()).unwrap();
+            for term in &decoded.terms {
+                let mut words = record[&term.path[1..]].as_str().unwrap().split(' ');
+                assert!(words.any(|word| term.value == word), "{dim}: {term:?} is not in {record}");
+            }
+            assert_eq!(decoded.exact, at < 3000, "{dim}: {record}");
+            assert!(at >= 3000 || decoded.terms.len() == 13);
+            common_words += if at < 3000 { 0 } else { decoded.terms.len() };
+        }
+        assert!(common_words >= 57, "{dim}: {common_words} of 60");
     }
 }

@@ -1,176 +1,158 @@
-//! Rules of thumb that turn a census into flags. They only advise: the encoder never guesses any of this.
+//! Turns a survey into suggestions, and ranks them by how much of the vector each would change.
+//!
+//! Some are the choices that fitting makes for itself. The rest are rules of thumb, which need a person's judgement.
 
-use std::collections::BTreeMap;
+use super::shares::Shares;
+use crate::Setting;
+use crate::fit::fields::{Census, Choice, DateOrder, FieldCensus, KeyHints, Survey, date_layout};
 
-use hashbrown::HashMap;
-
-use super::census::{Census, FieldCensus};
-use super::{FieldReport, Suggestion};
-use crate::Encoder;
-use crate::space::MAX_DIM;
-
+/// The suggestions that a person can be asked to weigh.
+const MAX_MAJOR: usize = 8;
+/// A suggestion is minor if fewer records than this share have its field.
+const LEAST_PRESENCE: f64 = 0.1;
 /// With fewer values than this, being all different says nothing.
-const ENOUGH: usize = 20;
-const ID_WORDS: [&str; 6] = ["id", "ids", "uid", "uuid", "guid", "identifier"];
-const CODE_WORDS: [&str; 17] = [
-    "port", "code", "zip", "zipcode", "postcode", "postal", "type", "class", "status", "snomed", "icd", "sku", "fips",
-    "phone", "isbn", "ean", "ssn",
-];
+const LEAST_UNIQUE_VALUES: usize = 20;
+/// The whole record's keys are data if there are this many, and a record has under one in `ROOT_KEY_RARITY` of them.
+const LEAST_ROOT_KEYS: usize = 1000;
+const ROOT_KEY_RARITY: usize = 50;
+const MAX_SUGGESTED_DIM: usize = 16_384;
 
-fn suggest(flag: &str, value: &str, reason: impl Into<String>) -> Suggestion {
-    let plain = value.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._=:-".contains(&byte));
-    let value = if plain { value.to_owned() } else { format!("'{}'", value.replace('\'', r"'\''")) };
-    Suggestion { flag: format!("{flag} {value}"), reason: reason.into() }
+/// A setting that would suit the records.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Suggestion {
+    /// Which setting.
+    pub setting: Setting,
+    /// Its value, as it would be typed. It may hold any text from the records' keys, so an interface must quote it.
+    pub value: String,
+    /// Why, in words that quote nothing from the records.
+    pub reason: String,
 }
 
-/// Objects with many different keys, of which each object has few. Only the outermost are given.
-pub(super) fn data_keys(census: &Census) -> Vec<(String, Suggestion)> {
-    let mut keys = HashMap::<u64, usize>::new();
-    census.fields.values().filter_map(|field| field.member_of).for_each(|parent| *keys.entry(parent).or_default() += 1);
-    let is_data = |field: &FieldCensus, keys: usize| {
-        // Records of many types share a file, so the top level must look more like data than a field must.
-        let (least, ratio) = if field.path == "." { (1000, 50) } else { (30, 10) };
-        keys >= least && keys * field.objects >= ratio * field.members
-    };
-    let found = keys.iter().filter_map(|(parent, &keys)| Some((census.fields.get(parent)?, keys)));
-    let found: BTreeMap<&str, usize> =
-        found.filter(|&(field, keys)| is_data(field, keys)).map(|(f, keys)| (&*f.path, keys)).collect();
-    let inside = |path: &str| {
-        found.keys().any(|outer| path.strip_prefix(outer).is_some_and(|rest| rest.starts_with(['.', '['])))
-    };
-    let map = |(path, keys): (&&str, &usize)| {
-        let reason = format!("its {keys} different keys look like data; the report shows it with this flag");
-        (path.to_string(), suggest("--field", &format!("{path}=map"), reason))
-    };
-    found.iter().filter(|(path, _)| !inside(path)).map(map).collect()
+pub(super) struct Advice {
+    pub major: Vec<Suggestion>,
+    pub minor: Vec<Suggestion>,
 }
 
-pub(super) fn for_fields(census: &Census, reports: &[FieldReport], encoder: &Encoder) -> Vec<Suggestion> {
-    let by_path: HashMap<&str, &FieldCensus> = census.fields.values().map(|field| (&*field.path, field)).collect();
-    let (mut suggestions, mut settled) = (Vec::new(), Vec::new());
-    for report in reports {
-        let array = report.path.strip_suffix("[]").and_then(|path| by_path.get(path));
-        let own = || by_path.get(&*report.path).and_then(|field| for_field(field));
-        if let Some(suggestion) = array.and_then(|array| float_array(array)).or_else(own) {
-            // These two change the field's share, so a weight worked out from today's would be wrong.
-            if suggestion.flag.starts_with("--keep") || suggestion.flag.contains("=vector") {
-                settled.push(&*report.path);
-            }
-            suggestions.push(suggestion);
-        }
-    }
-    suggestions.extend(dominant(reports.iter().filter(|report| !settled.contains(&&*report.path)), encoder));
-    suggestions
+/// Suggestions that go together, about the field at one place in the census.
+struct Proposal {
+    place: usize,
+    suggestions: Vec<Suggestion>,
+    /// The data prove it, so it comes before any rule of thumb.
+    is_proven: bool,
 }
 
-fn float_array(field: &FieldCensus) -> Option<Suggestion> {
-    let len = *field.float_arrays.first()?;
-    let alike =
-        field.float_arrays.iter().all(|&other| other == len) && field.other_arrays * 10 < field.float_arrays.len();
-    (alike && len >= 8)
-        .then(|| suggest("--field", &format!("{}=vector", field.path), format!("arrays of {len} floats")))
+fn suggest(setting: Setting, value: impl ToString, reason: impl Into<String>) -> Suggestion {
+    Suggestion { setting, value: value.to_string(), reason: reason.into() }
 }
 
-/// The words of a key, in lower case: `patientId` and `patient_id` both give `patient` and `id`.
-fn key_words(key: &str) -> Vec<String> {
-    let mut spaced = String::new();
-    for c in key.chars() {
-        if c.is_uppercase() && spaced.ends_with(char::is_lowercase) {
-            spaced.push(' ');
-        }
-        spaced.push(if c.is_alphabetic() { c } else { ' ' });
+pub(super) fn advise(survey: &Survey, shares: &Shares) -> Advice {
+    let census = &survey.census;
+    let mut proposals: Vec<Proposal> = Vec::new();
+    proposals.extend(survey.shapes.iter().filter_map(|choice| proven(census, choice, "; the report reads it so")));
+    proposals.extend(survey.values.iter().filter_map(|choice| proven(census, choice, "")));
+    let proven_places: Vec<usize> = proposals.iter().map(|proposal| proposal.place).collect();
+    let guess = |place: usize, suggestion| Proposal { place, suggestions: vec![suggestion], is_proven: false };
+    for (place, field) in census.fields.iter().enumerate().filter(|(place, _)| !proven_places.contains(place)) {
+        proposals.extend(for_values(field).map(|suggestion| guess(place, suggestion)));
     }
-    spaced.split_whitespace().map(str::to_lowercase).collect()
+    let dominant = dominant_field(survey, shares, &proposals);
+    proposals.extend(dominant.map(|(place, suggestion)| guess(place, suggestion)));
+    let for_record = [for_root_keys(census), for_dimension(shares.terms_within(0.9), survey.reshaped.dim())];
+    proposals.extend(for_record.into_iter().flatten().map(|suggestion| guess(0, suggestion)));
+
+    proposals.sort_by(|a, b| {
+        let by_share = shares.under[b.place].total_cmp(&shares.under[a.place]);
+        b.is_proven.cmp(&a.is_proven).then(by_share).then_with(|| a.suggestions[0].value.cmp(&b.suggestions[0].value))
+    });
+    let mut advice = Advice { major: Vec::new(), minor: Vec::new() };
+    for Proposal { place, suggestions, .. } in proposals {
+        let field = &census.fields[place];
+        let records = field.leaf_records.count.max(field.container_records.count);
+        // What concerns the whole record is never crowded out.
+        let has_room = advice.major.len() < MAX_MAJOR || place == 0;
+        let is_major = has_room && records as f64 >= LEAST_PRESENCE * census.records as f64;
+        if is_major { &mut advice.major } else { &mut advice.minor }.extend(suggestions);
+    }
+    advice
 }
 
-fn for_field(field: &FieldCensus) -> Option<Suggestion> {
-    let kind = |kind: &str, reason: &str| Some(suggest("--field", &format!("{}={kind}", field.path), reason));
-    let most = |count: usize| count > 0 && count * 10 >= field.values * 9;
-    let words = key_words(&field.key);
-    let last = words.last().map_or("", String::as_str);
-    let named_id = ID_WORDS.contains(&last);
-    // A short prefix covers `qtype` and `rcode`, and a final `p` covers `orig_p`.
-    let is_code = |code: &&str| last == *code || (code.len() > 3 && *code != "port" && last.get(1..) == Some(code));
-    let named_code =
-        CODE_WORDS.iter().any(is_code) || ["sport", "dport"].contains(&last) || (last == "p" && words.len() > 1);
-    let integers = !field.numbers.is_empty() && field.numbers.iter().all(|x| x.fract() == 0.0);
-    let unique = field.values >= ENOUGH && field.distinct.len() * 100 >= field.values * 98;
+fn proven(census: &Census, choice: &Choice, remark: &str) -> Option<Proposal> {
+    let rule = suggest(Setting::Field, &choice.rule, format!("{}{remark}", choice.reason));
+    let weight =
+        choice.weight.iter().map(|weight| suggest(Setting::Weight, weight, "makes it as long as a short text"));
+    let suggestions = std::iter::once(rule).chain(weight).collect();
+    Some(Proposal { place: census.place_of(choice.field)?, suggestions, is_proven: true })
+}
 
-    if let Some(example) = field.dates.first() {
-        let (format, reason) = date_format(example, &field.dates);
-        return kind(&format!("time:{format}"), reason);
+/// Dates of unknown order, ids, and numbers that are codes.
+fn for_values(field: &FieldCensus) -> Option<Suggestion> {
+    let path = field.path.as_ref().filter(|_| !field.ruled.values && field.parent.is_some())?;
+    let kind = |kind: &str, reason: &str| Some(suggest(Setting::Field, format!("{path}={kind}"), reason));
+    let values = &field.values;
+    if values.is_typical(values.dates.len()) {
+        let layout = date_layout(&values.dates).filter(|layout| values.is_typical(layout.fitting))?;
+        let reason = match layout.order {
+            DateOrder::Unproven => "dates that do not show whether day or month is first: check, and swap %d and %m",
+            _ => "dates",
+        };
+        return kind(&format!("time:{}", layout.pattern), reason);
     }
-    for (unit, per_second) in [("epoch-s", 1.0), ("epoch-ms", 1e3)].into_iter().filter(|_| !named_id && !named_code) {
-        // From 1990 to 2050.
-        if most(field.numbers.iter().filter(|&&x| (6.3e8..2.5e9).contains(&(x / per_second))).count()) {
-            return kind(&format!("time:{unit}"), "numbers in the range of epoch times");
-        }
+
+    let key = KeyHints::of(&field.key);
+    let are_integers = values.is_typical(values.numbers.iter().filter(|number| number.fract() == 0.0).count());
+    let are_codes = values.is_typical(values.tokens_with_digits);
+    let are_unique = values.count >= LEAST_UNIQUE_VALUES && values.distinct() * 100 >= values.count * 98;
+    if are_unique && (are_codes || (key.is_id() && (are_integers || values.is_typical(values.tokens)))) {
+        let reason = "nearly every value is different, like an id, so it only adds noise";
+        return Some(suggest(Setting::Keep, path, reason));
     }
-    if unique && (most(field.tokens_with_digits) || (named_id && (integers || most(field.tokens)))) {
-        return Some(suggest(
-            "--keep",
-            &field.path,
-            "nearly every value is different, like an id, so it only adds noise",
-        ));
+    if values.distinct() < 2 {
+        return None;
     }
-    if integers && (named_id || named_code) {
+    if are_integers && (key.is_id() || key.is_code()) {
         return kind("category", "whole numbers that look like codes, where near does not mean alike");
     }
-    if named_id && most(field.tokens_with_digits) {
+    if are_codes && key.is_id() {
         return kind("category", "ids that repeat, which should match whole or not at all");
     }
     None
 }
 
-/// The `strptime` pattern of `example`, with the order of day and month that `dates` prove, if they prove one.
-fn date_format(example: &str, dates: &[String]) -> (String, &'static str) {
-    let numbers =
-        |date: &str| -> Vec<String> { date.split(|c: char| !c.is_ascii_digit()).map(str::to_owned).collect() };
-    let past_twelve =
-        |at: usize| dates.iter().any(|date| numbers(date).get(at).and_then(|n| n.parse().ok()) > Some(12u32));
-    let (order, reason) = match (past_twelve(0), past_twelve(1)) {
-        (true, false) => (["%d", "%m"], "dates, day first: some first numbers are over 12"),
-        (false, true) => (["%m", "%d"], "dates, month first: some second numbers are over 12"),
-        _ => {
-            (["%d", "%m"], "dates, and the data does not show whether day or month is first: check, and swap %d and %m")
+/// A top-level field with over half of the vector, among several, once the ids in `proposals` are set aside.
+fn dominant_field(survey: &Survey, shares: &Shares, proposals: &[Proposal]) -> Option<(usize, Suggestion)> {
+    let census = &survey.census;
+    let mut under = shares.under.clone();
+    for proposal in proposals.iter().filter(|proposal| proposal.suggestions[0].setting == Setting::Keep) {
+        for place in std::iter::successors(Some(proposal.place), |&place| census.fields[place].parent) {
+            under[place] -= shares.under[proposal.place];
         }
-    };
-    let lower = example.to_ascii_lowercase();
-    let (body, half) = match lower.strip_suffix("am").or(lower.strip_suffix("pm")) {
-        Some(body) => (&example[..body.len()], "%p"),
-        None => (example, ""),
-    };
-    let year = if numbers(example).get(2).is_some_and(|year| year.len() == 2) { "%y" } else { "%Y" };
-    let mut specifiers =
-        [order[0], order[1], year, if half.is_empty() { "%H" } else { "%I" }, "%M", "%S", "%f"].into_iter();
-    let runs = body.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
-    let parts = runs.map(|run| {
-        if run[0].is_ascii_digit() { specifiers.next().unwrap_or("").into() } else { String::from_utf8_lossy(run) }
-    });
-    (parts.collect::<String>() + half, reason)
-}
-
-/// A top-level field with over half of the vector, among several.
-fn dominant<'a>(reports: impl Iterator<Item = &'a FieldReport>, encoder: &Encoder) -> Option<Suggestion> {
-    let mut shares = BTreeMap::<String, f64>::new();
-    for report in reports {
-        let top =
-            report.path.parse::<crate::record::Path>().ok().filter(|_| report.path.starts_with('.'))?.first_step();
-        *shares.entry(top).or_default() += report.share;
     }
-    let (total, (path, share)) = (shares.values().sum::<f64>(), shares.iter().max_by(|a, b| a.1.total_cmp(b.1))?);
-    let share = share / total;
-    let weighted = encoder.settings().weights.iter().any(|rule| rule.path.to_string() == *path);
+    let top_level = &census.fields.first()?.members;
+    let &place = top_level.iter().max_by(|&&a, &&b| under[a].total_cmp(&under[b]))?;
+    let share = under[place] / (under[0] + shares.keyless);
+    let path = census.fields[place].path.as_ref()?;
+    let is_weighted = survey.reshaped.settings().weights.iter().any(|rule| rule.path.to_string() == *path);
+    let rivals = top_level.iter().filter(|&&other| other != place && under[other] > 1e-9).count();
     // Shares go with the square of the weight, and this one brings the field to about a third.
     let weight: f64 = format!("{:.0e}", ((1.0 - share) / share / 2.0).sqrt().max(1e-3)).parse().ok()?;
     let reason =
         format!("it makes up {:.0}% of the vector; lower it if the other fields matter as much", 100.0 * share);
-    (shares.len() >= 3 && share > 0.5 && !weighted).then(|| suggest("--weight", &format!("{path}={weight}"), reason))
+    let suggestion = suggest(Setting::Weight, format!("{path}={weight}"), reason);
+    (rivals >= 2 && share > 0.5 && !is_weighted).then_some((place, suggestion))
+}
+
+fn for_root_keys(census: &Census) -> Option<Suggestion> {
+    let root = census.fields.first()?;
+    let keys = root.members.len();
+    let members: usize = census.members_of(root).map(FieldCensus::occurrences).sum();
+    let is_data = keys >= LEAST_ROOT_KEYS && keys * root.objects >= ROOT_KEY_RARITY * members;
+    is_data.then(|| suggest(Setting::Field, ".=map", format!("{keys} different keys, which look like data")))
 }
 
 /// A larger dimension, if records have more terms than half of this one.
-pub(super) fn dimension(terms: usize, dim: usize) -> Option<Suggestion> {
-    let better = (2 * terms).next_power_of_two().min(MAX_DIM / 4);
+fn for_dimension(terms: usize, dim: usize) -> Option<Suggestion> {
+    let better = (2 * terms).next_power_of_two().min(MAX_SUGGESTED_DIM);
     let reason = format!("one record in ten has {terms} terms or more, which crowd {dim} dimensions");
-    (2 * terms > dim && better > dim).then(|| suggest("--dim", &better.to_string(), reason))
+    (2 * terms > dim && better > dim).then(|| suggest(Setting::Dim, better, reason))
 }
