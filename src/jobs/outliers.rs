@@ -1,1 +1,0 @@
-//! Finds the unusual records of files and streams.
