@@ -1,64 +1,70 @@
 //! `jsonvec dedup`: groups of duplicate rows.
 
-use super::args::{Global, JsonArg};
-use super::progress::bar;
-use super::report::{Report, count, say};
-use super::search::{ROWS_BAR, Row, cosine};
-use crate::jobs::thread_pool;
-use crate::store::Vectors;
-use crate::vectors::dedup::{self, DEFAULT_THRESHOLD};
-use clap::Args;
-use serde::Serialize;
 use std::path::PathBuf;
 
+use clap::Args;
+use serde::Serialize;
+
+use super::args::{Global, JsonArg};
+use super::report::{Report, count, say};
+use super::search::{ReportedRow, Stored, cosine};
+use crate::Result;
+use crate::jobs::{Monitor, thread_pool};
+use crate::vectors::dedup;
+use crate::vectors::rows::Rows;
+use crate::vectors::search::Hit;
+
 #[derive(Args)]
+#[command(after_help = "\
+Examples:
+  jsonvec dedup monday.npy tuesday.npy
+  jsonvec dedup vecs.npy --threshold 0.999
+
+To find the records that are one person or product, however they are spelled, use `jsonvec link FILE`.")]
 pub(super) struct DedupArgs {
-    /// A .npy file
-    #[arg(value_name = "VECS")]
-    vectors: PathBuf,
-    /// The least cosine of a duplicate; distinct records often reach 0.95
-    #[arg(long, value_name = "T", default_value_t = DEFAULT_THRESHOLD, value_parser = cosine)]
-    threshold: f32,
+    /// .npy or .npz files of one space; rows are numbered through them in order
+    #[arg(required = true, value_name = "VECS")]
+    vectors: Vec<PathBuf>,
+    /// Also group rows with a cosine of at least T, in quadratic time; distinct records can pass 0.999 [default: only
+    /// identical rows]
+    #[arg(long, value_name = "T", value_parser = cosine)]
+    threshold: Option<f32>,
     #[command(flatten)]
     json: JsonArg,
 }
 
+/// A line of the report.
 #[derive(Serialize)]
-struct Group<'a> {
+struct Group {
     group: usize,
     /// The first row, and then its duplicates with their cosines to it.
-    rows: Vec<Row<'a>>,
+    rows: Vec<ReportedRow>,
 }
 
 pub(super) fn dedup(args: DedupArgs, global: &Global) -> anyhow::Result<()> {
-    let (vectors, pool) = (Vectors::open(&[args.vectors])?, thread_pool(global.threads)?);
-    let matrix = &vectors.matrices()[0];
-    pool.install(|| vectors.verify())?;
-    let bar = bar(global.quiet, Some(matrix.rows() as u64), ROWS_BAR);
-    let groups = pool.install(|| dedup::dedup(matrix, args.threshold, |rows| bar.inc(rows as u64)))?;
-    drop(bar);
-    let members = |group: &dedup::Group| {
-        std::iter::once((group.original, 1.0))
-            .chain(group.duplicates.iter().map(|hit| (hit.row, hit.score)))
-            .collect::<Vec<_>>()
-    };
-    let labels = vectors.labels(groups.iter().flat_map(members).map(|(row, _)| row))?;
-    let mut report = Report::new(&args.json, &[">group", ">row", ">score", "fields"]);
+    let pool = thread_pool(global.threads)?;
+    let stored = pool.install(|| Stored::open(&args.vectors, global.quiet))?;
+    let groups = pool.install(|| dedup::dedup(&stored.vectors, args.threshold, |rows| stored.progress(rows as u64)))?;
+    stored.clear_bar();
+
+    let mut report = Report::new(&args.json, &[&[">group"][..], &ReportedRow::HEADER].concat());
     for (number, group) in groups.iter().enumerate() {
-        let rows: Vec<Row<'_>> = members(group).into_iter().map(|(row, score)| Row::new(row, score, &labels)).collect();
+        let members = [Hit { row: group.original, score: 1.0 }].into_iter().chain(group.duplicates.iter().copied());
+        let mut rows = members.map(|hit| stored.describe(hit));
         if report.is_table() {
-            rows.iter().try_for_each(|row| {
-                report.row(&(), || [number.to_string()].into_iter().chain(row.cells()).collect())
+            rows.try_for_each(|row| -> anyhow::Result<()> {
+                let cells = [number.to_string()].into_iter().chain(row?.cells());
+                Ok(report.row(&(), || cells.collect())?)
             })?;
         } else {
-            report.row(&Group { group: number, rows }, Vec::new)?;
+            report.row(&Group { group: number, rows: rows.collect::<Result<_>>()? }, Vec::new)?;
         }
     }
     report.finish(&[])?;
     if !global.quiet {
-        let duplicates = groups.iter().map(|group| group.duplicates.len() as u64).sum();
-        let (groups, rows) = (count(groups.len() as u64, "group"), count(matrix.rows() as u64, "row"));
-        say(&format!("{} in {groups}, among {rows}", count(duplicates, "duplicate")));
+        let duplicates = count(groups.iter().map(|group| group.duplicates.len() as u64).sum(), "duplicate");
+        let rows = count(stored.vectors.count() as u64, "row");
+        say(&format!("{duplicates} in {}, among {rows}", count(groups.len() as u64, "group")));
     }
     Ok(())
 }

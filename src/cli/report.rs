@@ -8,6 +8,8 @@ use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 use super::args::JsonArg;
 
 const CELL_WIDTH: usize = 72;
+/// A long table is written this many rows at a time, so that it is never all in memory.
+const PAGE_ROWS: usize = 10_000;
 
 /// Whether a terminal would obey the character rather than show it.
 fn is_control(c: char) -> bool {
@@ -16,6 +18,10 @@ fn is_control(c: char) -> bool {
 
 /// Writes control characters as JSON escapes, so JSON stays JSON and text stays text.
 pub(super) fn printable(text: &str) -> String {
+    // Nearly all text is plain ASCII, and a loop with no early exit checks that many bytes at a time.
+    if text.bytes().fold(true, |plain, byte| plain & (b' '..=b'~').contains(&byte)) {
+        return text.to_owned();
+    }
     let mut out = String::with_capacity(text.len());
     for c in text.chars() {
         if is_control(c) { out.push_str(&format!("\\u{:04x}", c as u32)) } else { out.push(c) }
@@ -37,15 +43,15 @@ pub(super) fn count(number: u64, noun: &str) -> String {
 
 pub(super) struct Report {
     out: BufWriter<StdoutLock<'static>>,
-    /// The header and rows so far, unless the report is JSON. A header that starts with `>` aligns to the right.
-    table: Option<Vec<Vec<String>>>,
+    /// Absent if the report is JSON.
+    table: Option<Table>,
 }
 
 impl Report {
+    /// A name in `header` that starts with `>` aligns its column to the right.
     pub fn new(json: &JsonArg, header: &[&str]) -> Self {
-        let table = (!json.json && io::stdout().is_terminal())
-            .then(|| vec![header.iter().map(|&name| name.to_owned()).collect()]);
-        Self { out: BufWriter::new(io::stdout().lock()), table }
+        let table = (!json.json && io::stdout().is_terminal()).then(|| Table::new(header));
+        Self { out: BufWriter::with_capacity(1 << 16, io::stdout().lock()), table }
     }
 
     pub fn is_table(&self) -> bool {
@@ -54,36 +60,77 @@ impl Report {
 
     /// Adds one result, which is shown either as `value` or as `cells`.
     pub fn row(&mut self, value: &impl Serialize, cells: impl FnOnce() -> Vec<String>) -> io::Result<()> {
-        match &mut self.table {
-            Some(table) => table.push(cells().iter().map(|cell| shorten(printable(cell), CELL_WIDTH)).collect()),
-            None => writeln!(self.out, "{}", printable(&serde_json::to_string(value)?))?,
-        }
-        Ok(())
+        let Some(table) = &mut self.table else {
+            return writeln!(self.out, "{}", printable(&serde_json::to_string(value)?));
+        };
+        table.rows.push(cells().iter().map(|cell| shorten(printable(cell), CELL_WIDTH)).collect());
+        if table.rows.len() < PAGE_ROWS { Ok(()) } else { table.write(&mut self.out) }
+    }
+
+    /// Shows the results so far at once, for a reader who is following a live stream.
+    pub fn flush(&mut self) -> io::Result<()> {
+        self.table.iter_mut().try_for_each(|table| table.write(&mut self.out))?;
+        self.out.flush()
     }
 
     /// Ends the report. `notes` follow a table.
     pub fn finish(mut self, notes: &[String]) -> io::Result<()> {
-        if let Some(mut table) = self.table {
-            let right: Vec<bool> = table[0].iter().map(|name| name.starts_with('>')).collect();
-            table[0].iter_mut().for_each(|name| *name = name.trim_start_matches('>').to_owned());
-            let width = |column: usize| table[1..].iter().filter_map(|row| Some(row.get(column)?.width())).max();
-            // A column with nothing in it is left out.
-            let columns = (0..right.len()).filter_map(|at| Some((at, width(at).filter(|&width| width > 0)?)));
-            let columns: Vec<_> = columns.map(|(at, width)| (at, width.max(table[0][at].width()))).collect();
-            for row in table.iter().filter(|_| !columns.is_empty()) {
-                let pad = |&(at, width): &(usize, usize)| {
-                    let cell = row.get(at).map_or("", String::as_str);
-                    let gap = " ".repeat(width - cell.width());
-                    if right[at] { gap + cell } else { cell.to_owned() + &gap }
-                };
-                writeln!(self.out, "{}", columns.iter().map(pad).collect::<Vec<_>>().join("  ").trim_end())?;
-            }
+        if let Some(table) = &mut self.table {
+            table.write(&mut self.out)?;
             notes.iter().try_for_each(|note| writeln!(self.out, "{}", printable(note)))?;
         }
         self.out.flush()
     }
 }
 
+struct Column {
+    name: String,
+    aligns_right: bool,
+    /// It only grows, so that later rows line up with earlier ones. A column with nothing in it has 0, and is left out.
+    width: usize,
+}
+
+struct Table {
+    columns: Vec<Column>,
+    /// Those that have not been written yet.
+    rows: Vec<Vec<String>>,
+}
+
+impl Table {
+    fn new(header: &[&str]) -> Self {
+        let column = |name: &&str| Column {
+            name: name.trim_start_matches('>').to_owned(),
+            aligns_right: name.starts_with('>'),
+            width: 0,
+        };
+        Self { columns: header.iter().map(column).collect(), rows: Vec::new() }
+    }
+
+    /// Writes the waiting rows, under a header if they are the first to use some column.
+    fn write(&mut self, out: &mut impl Write) -> io::Result<()> {
+        let mut has_new_column = false;
+        for (at, column) in self.columns.iter_mut().enumerate() {
+            let widest = self.rows.iter().filter_map(|row| row.get(at)).map(|cell| cell.width()).max().unwrap_or(0);
+            if widest > 0 {
+                has_new_column |= column.width == 0;
+                column.width = column.width.max(widest).max(column.name.width());
+            }
+        }
+        let header = has_new_column.then(|| self.columns.iter().map(|column| column.name.clone()).collect());
+        for row in header.into_iter().chain(self.rows.drain(..)) {
+            let pad = |(at, column): (usize, &Column)| {
+                let cell = row.get(at).map_or("", String::as_str);
+                let gap = " ".repeat(column.width - cell.width());
+                if column.aligns_right { gap + cell } else { cell.to_owned() + &gap }
+            };
+            let used = self.columns.iter().enumerate().filter(|(_, column)| column.width > 0);
+            writeln!(out, "{}", used.map(pad).collect::<Vec<_>>().join("  ").trim_end())?;
+        }
+        Ok(())
+    }
+}
+
+/// Cuts a cell that is wider than `most` columns of a terminal, and ends it with an ellipsis.
 pub(super) fn shorten(cell: String, most: usize) -> String {
     if cell.width() <= most {
         return cell;

@@ -1,5 +1,12 @@
-//! `search`, `dedup`, `explain`, `decode` and `plot`, through the binary.
+//! `search`, `dedup` and `plot`, through the binary.
 
+mod queries;
+
+use std::collections::BTreeSet;
+
+use jsonvec::analysis::rows::Rows;
+use jsonvec::analysis::search::{SearchOptions, search};
+use jsonvec::store::Vectors;
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -60,7 +67,7 @@ fn files_that_do_not_belong_together_are_refused() {
     folder.write("moved.txt", folder.read("words.txt"));
     folder.write("words.txt", "basic 1 0\nteam 1 1\n");
     folder.run("search v.npy --query {}").fails(1, "have changed");
-    folder.ok("search v.npy --query {} --word-vectors moved.txt");
+    folder.ok("search v.npy --query {\"plan\":\"team\"} --word-vectors moved.txt");
 }
 
 #[test]
@@ -86,4 +93,88 @@ fn plot_draws_a_legend_and_keeps_text_as_text() {
     folder.ok("plot v.npy -o map.svg --color id");
     let svg = String::from_utf8(folder.read("map.svg")).unwrap();
     assert!(svg.contains("&lt;script&gt;") && !svg.contains("<script"));
+}
+
+#[test]
+fn dedup_groups_only_identical_rows_unless_asked_through_several_files() {
+    let folder = Folder::new();
+    let words = (0..2000).map(|word| format!("w{word} ")).collect::<String>();
+    let record = |port: u32| format!("{}\n", json!({"text": words, "port": port}));
+    folder.write("a.jsonl", record(50_001) + &record(50_002));
+    folder.write("b.jsonl", record(50_002));
+    for (flags, a, b) in [("", "a.npy", "b.npy"), ("--preset sparse", "a.npz", "b.npz")] {
+        folder.ok(&format!("encode a.jsonl -o {a} {flags}"));
+        folder.ok(&format!("encode b.jsonl -o {b} {flags}"));
+        let identical = folder.ok(&format!("dedup {a} {b}")).lines();
+        let member = |row, vectors| json!({"row": row, "score": 1.0, "vectors": vectors, "fields": {}});
+        assert_eq!(identical, [json!({"group": 0, "rows": [member(1, a), member(2, b)]})]);
+        let near = folder.ok(&format!("dedup {a} {b} --threshold 0.999")).lines();
+        assert_eq!(column(near[0]["rows"].as_array().unwrap(), "/row"), json!([0, 1, 2]));
+    }
+}
+
+#[test]
+fn sparse_files_give_the_cosines_of_dense_ones() {
+    let folder = encoded("");
+    folder.ok("encode customers.jsonl -o v.npz --keep .id");
+    for query in ["--row 7", "--queries customers.jsonl -k 3"] {
+        let search = |file| folder.ok(&format!("search {file} {query}")).lines();
+        assert_eq!(search("v.npz"), search("v.npy"));
+    }
+    folder.run("search v.npy v.npz --row 0").fails(1, "write both in one format");
+}
+
+#[test]
+fn damage_to_a_sparse_file_is_never_missed() {
+    let folder = Folder::new();
+    folder.pipe("encode --preset sparse -o v.npz", lines(40, |row| json!({"word": format!("w{row} x")}))).ok();
+    let whole = folder.read("v.npz");
+    let search = || -> jsonvec::Result<_> {
+        let vectors = Vectors::open(&[folder.path("v.npz")])?;
+        let options = SearchOptions { k: 40, ..SearchOptions::default() };
+        search(&vectors, &vectors.gather(&[3])?.view(), &options, |_| Ok(()))
+    };
+    let expected = search().unwrap();
+    for at in (0..whole.len()).step_by(3) {
+        let mut damaged = whole.clone();
+        damaged[at] ^= 1 << (at % 8);
+        folder.write("v.npz", damaged);
+        // Some bytes, such as a member's date, decide nothing.
+        assert!(search().ok().is_none_or(|hits| hits == expected), "byte {at}");
+        folder.write("v.npz", &whole[..at]);
+        assert!(search().is_err(), "cut at {at}");
+    }
+}
+
+#[test]
+fn rows_of_bytes_have_the_neighbours_of_floats() {
+    let folder = encoded("");
+    folder.ok("encode customers.jsonl -o bytes.npy --keep .id --dtype i8");
+    let pairs = |file| -> BTreeSet<String> {
+        let found = folder.ok(&format!("search {file} --queries customers.jsonl")).lines();
+        found.iter().map(|hit| format!("{} {}", hit["query"], hit["row"])).collect()
+    };
+    assert!(pairs("bytes.npy").intersection(&pairs("v.npy")).count() >= 2970);
+    assert!((length(&folder.matrix("bytes.npy")[5]) - 1.0).abs() < 1e-6);
+}
+
+#[test]
+fn table_rows_are_refused() {
+    let folder = Folder::new();
+    folder.ok("fit customers.jsonl --preset table -o table.json");
+    folder.ok("encode customers.jsonl --model table.json -o v.npy");
+    for command in ["search v.npy --row 0", "dedup v.npy", "plot v.npy -o p.svg"] {
+        folder.run(command).fails(1, "no meaningful cosine");
+    }
+}
+
+#[test]
+fn a_field_may_not_be_kept_by_one_file_and_encoded_by_another() {
+    let folder = encoded("");
+    folder.ok("encode customers.jsonl -o kept.npy --keep .id --keep .address");
+    folder.ok("encode customers.jsonl -o shown.npy --keep .id --show .address");
+    for command in ["search v.npy kept.npy --row 0", "search kept.npy v.npy --row 0", "dedup v.npy kept.npy"] {
+        assert!(folder.run(command).stderr.contains("--show .address"));
+    }
+    assert_eq!(column(&folder.ok("search v.npy shown.npy --row 0 -k 2").lines(), "/score"), json!([1.0, 1.0]));
 }

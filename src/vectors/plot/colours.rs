@@ -92,10 +92,13 @@ fn ramp(mut numbers: Vec<(f64, &str)>) -> (BTreeMap<&str, Look>, Vec<Entry>) {
     numbers.sort_by(|a, b| a.0.total_cmp(&b.0));
     let last = numbers.len() - 1;
     let look = |value: f64| {
+        // Equal numbers share the mean of their first and last ranks. This is twice that.
         let ranks = numbers.partition_point(|n| n.0 < value) + numbers.partition_point(|n| n.0 <= value) - 1;
         let position = (ranks * (RAMP.len() - 1)) as f64 / (2 * last) as f64;
         let stop = (position as usize).min(RAMP.len() - 2);
-        let (from, to, share) = (RAMP[stop].to_be_bytes(), RAMP[stop + 1].to_be_bytes(), position - stop as f64);
+        let from = RAMP[stop].to_be_bytes();
+        let to = RAMP[stop + 1].to_be_bytes();
+        let share = position - stop as f64;
         let mix = |channel: usize| (f64::from(from[channel]) * (1.0 - share) + f64::from(to[channel]) * share) as u8;
         Look { rgb: u32::from_be_bytes(std::array::from_fn(mix)), shape: Shape::Circle }
     };

@@ -14,7 +14,8 @@ pub struct Text {
 impl Text {
     /// Escapes `text`, and cuts it with an ellipsis once it is wider than `max_width`.
     pub fn new(text: &str, max_width: f64) -> Self {
-        let (mut xml, mut width) = (String::new(), 0.0);
+        let mut xml = String::new();
+        let mut width = 0.0;
         for c in text.chars().map(printable) {
             if width + char_width(c) > max_width {
                 return Self { xml: xml + "…", width: width + FONT };

@@ -1,13 +1,16 @@
 //! The first two principal components, by subspace iteration.
 //!
 //! With X the centred rows, the coordinates are the leading eigenvectors of X·Xᵀ, each times the root of its
-//! eigenvalue. That matrix is applied but never formed, and neither is the covariance matrix.
+//! eigenvalue. That matrix is applied but never formed, and neither is the covariance matrix: a full decomposition of
+//! either would find thousands of components in order to use two.
 
-use ndarray::{Array1, Array2, Axis};
+use hashbrown::HashMap;
+use nalgebra::DMatrix;
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 
-use crate::store::read::matrix::Matrix;
+use crate::vectors::rows::{Rows, View};
+use crate::{Result, SparseRows};
 
 /// Directions refined together. The error of the second falls by λ₁₇/λ₂ in each round.
 const DIRECTIONS: usize = 16;
@@ -17,6 +20,7 @@ const NOISE: f64 = 1e-9;
 
 /// Rows projected on their first two principal components.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Projection {
     /// Each row's coordinates. On each axis, the one of greatest magnitude is positive.
     pub coordinates: Vec<[f64; 2]>,
@@ -24,78 +28,132 @@ pub struct Projection {
     pub explained: [f64; 2],
 }
 
-/// Projects the given rows, leaving out any past the end. A row with a NaN or an infinity counts as all zeros.
-pub fn project(matrix: &Matrix, rows: &[usize]) -> Projection {
-    let mut values = matrix.gather(rows);
-    let scale = centre(&mut values, matrix.dim());
-    let shape = (values.len() / matrix.dim(), matrix.dim());
-    let mut projection = Projection { coordinates: vec![[0.0; 2]; shape.0], explained: [0.0; 2] };
-    let total: f64 = values.iter().map(|&x| f64::from(x).powi(2)).sum();
-    let Some(x) = Array2::from_shape_vec(shape, values).ok().filter(|_| total > 0.0) else { return projection };
+/// Projects the `chosen` rows. A row with a NaN or an infinity counts as all zeros.
+///
+/// ```
+/// let rows = ndarray::array![[0.0, 1.0], [2.0, 1.0], [7.0, 1.0]];
+/// let projection = jsonvec::analysis::plot::project(&rows, &[0, 1, 2])?;
+/// assert!((projection.coordinates[2][0] - 4.0).abs() < 1e-5 && projection.explained[0] > 0.999);
+/// # Ok::<(), jsonvec::Error>(())
+/// ```
+pub fn project(rows: &dyn Rows, chosen: &[usize]) -> Result<Projection> {
+    let centred = Centred::new(rows.gather(chosen)?.view());
+    let mut projection = Projection { coordinates: vec![[0.0; 2]; chosen.len()], explained: [0.0; 2] };
+    if centred.variance <= 0.0 {
+        return Ok(projection);
+    }
 
     let mut random = ChaCha8Rng::from_seed([0; 32]);
-    let mut noise = || f64::from(random.next_u32()) / f64::from(u32::MAX) - 0.5;
-    let apply = |basis: &Array2<f64>| basis.mapv(|value| value as f32).dot(&x).dot(&x.t()).mapv(f64::from);
-    let mut basis = Array2::from_shape_simple_fn((DIRECTIONS.min(shape.0), shape.0), &mut noise);
+    let noise = |_, _| f64::from(random.next_u32()) / f64::from(u32::MAX) - 0.5;
+    let mut basis = DMatrix::from_fn(chosen.len(), DIRECTIONS.min(chosen.len()), noise);
     for _ in 0..ROUNDS {
-        basis = apply(&basis);
-        orthonormalise(&mut basis);
+        basis = centred.gram_times(&basis).qr().q();
     }
 
-    // Rayleigh–Ritz: within the basis the eigenproblem is tiny, and plain power iteration with deflation solves it.
-    let mut small = apply(&basis).dot(&basis.t());
-    for axis in 0..2 {
-        let mut vector = Array1::from_shape_simple_fn(small.nrows(), &mut noise);
-        let mut variance = 0.0;
-        for _ in 0..2000 {
-            vector = small.dot(&vector);
-            variance = vector.dot(&vector).sqrt();
-            vector /= variance.max(f64::MIN_POSITIVE);
+    // Within the basis the eigenproblem is tiny.
+    let eigen = basis.tr_mul(&centred.gram_times(&basis)).symmetric_eigen();
+    let mut components: Vec<usize> = (0..basis.ncols()).collect();
+    components.sort_by(|&a, &b| eigen.eigenvalues[b].total_cmp(&eigen.eigenvalues[a]));
+    components.retain(|&component| eigen.eigenvalues[component] >= NOISE * centred.variance);
+    for (axis, &component) in components.iter().take(2).enumerate() {
+        let variance = eigen.eigenvalues[component];
+        let scores = &basis * eigen.eigenvectors.column(component);
+        let factor = scores[scores.iamax()].signum() * variance.sqrt() * centred.scale;
+        for (point, score) in projection.coordinates.iter_mut().zip(&scores) {
+            point[axis] = score * factor;
         }
-        if variance < NOISE * total {
-            break;
-        }
-        small.indexed_iter_mut().for_each(|((i, j), entry)| *entry -= variance * vector[i] * vector[j]);
-        let scores = vector.dot(&basis);
-        let extreme = scores.iter().fold(0.0, |a: f64, &b| if b.abs() > a.abs() { b } else { a });
-        for (point, score) in projection.coordinates.iter_mut().zip(scores) {
-            point[axis] = score * extreme.signum() * variance.sqrt() * scale;
-        }
-        projection.explained[axis] = (variance / total).min(1.0);
+        projection.explained[axis] = (variance / centred.variance).min(1.0);
     }
-    projection
+    Ok(projection)
 }
 
-/// Subtracts the mean row and divides by the largest value, which it returns, so that no product can overflow.
-fn centre(values: &mut [f32], dim: usize) -> f64 {
-    let (mut sums, mut largest) = (vec![0.0; dim], f32::MIN_POSITIVE);
-    for row in values.chunks_exact_mut(dim) {
-        if !row.iter().all(|x| x.is_finite()) {
-            row.fill(0.0);
-        }
-        for (sum, &x) in sums.iter_mut().zip(&*row) {
-            *sum += f64::from(x);
-            largest = largest.max(x.abs());
-        }
-    }
-    let (count, scale) = ((values.len() / dim) as f64, f64::from(largest));
-    for row in values.chunks_exact_mut(dim) {
-        row.iter_mut().zip(&sums).for_each(|(x, sum)| *x = ((f64::from(*x) - sum / count) / scale) as f32);
-    }
-    scale
+/// X: the rows less their mean, and divided by their largest value so that no product can overflow.
+struct Centred {
+    values: Values,
+    /// What the values were divided by.
+    scale: f64,
+    /// The sum of the squares of X.
+    variance: f64,
 }
 
-/// Gram–Schmidt on the rows. One that depends on those before it becomes zero.
-fn orthonormalise(basis: &mut Array2<f64>) {
-    for index in 0..basis.nrows() {
-        let (done, mut rest) = basis.view_mut().split_at(Axis(0), index);
-        let mut row = rest.row_mut(0);
-        let before = row.dot(&row).sqrt();
-        for other in done.rows() {
-            let overlap = row.dot(&other);
-            row.scaled_add(-overlap, &other);
+enum Values {
+    /// Xᵀ, with a column for each row.
+    Dense(DMatrix<f32>),
+    /// Subtracting the mean would fill the rows, so that is left to each product. Only the columns in use are numbered.
+    Sparse { rows: SparseRows, columns: usize },
+}
+
+impl Centred {
+    fn new(view: View<'_>) -> Self {
+        let usable = || view.iter().filter(|row| row.has_direction());
+        let largest = usable().flat_map(|row| row.values()).fold(f32::MIN_POSITIVE, |most, x| most.max(x.abs()));
+        if view.is_sparse() { Self::sparse(view, largest.into()) } else { Self::dense(view, largest.into()) }
+    }
+
+    fn dense(view: View<'_>, scale: f64) -> Self {
+        let mut transposed = DMatrix::zeros(view.width(), view.len());
+        let mut sums = vec![0.0; view.width()];
+        for (mut column, row) in transposed.column_iter_mut().zip(view.iter()).filter(|(_, row)| row.has_direction()) {
+            column.copy_from_slice(row.values());
+            sums.iter_mut().zip(row.values()).for_each(|(sum, &x)| *sum += f64::from(x));
         }
-        let after = row.dot(&row).sqrt();
-        row *= if after > 1e-7 * before { 1.0 / after } else { 0.0 };
+        let count = view.len() as f64;
+        for mut column in transposed.column_iter_mut() {
+            column.iter_mut().zip(&sums).for_each(|(x, sum)| *x = ((f64::from(*x) - sum / count) / scale) as f32);
+        }
+        let variance = transposed.iter().map(|&x| f64::from(x).powi(2)).sum();
+        Self { values: Values::Dense(transposed), scale, variance }
+    }
+
+    fn sparse(view: View<'_>, scale: f64) -> Self {
+        let mut rows = view.to_sparse();
+        let mut start = 0;
+        for (&end, row) in rows.ends.iter().zip(view.iter()) {
+            let usable = row.has_direction();
+            rows.values[start..end]
+                .iter_mut()
+                .for_each(|x| *x = if usable { (f64::from(*x) / scale) as f32 } else { 0.0 });
+            start = end;
+        }
+        let mut numbers = HashMap::new();
+        for index in &mut rows.indices {
+            let next = numbers.len() as u32;
+            *index = *numbers.entry(*index).or_insert(next);
+        }
+        let mut sums = vec![0.0; numbers.len()];
+        rows.indices.iter().zip(&rows.values).for_each(|(&index, &x)| sums[index as usize] += f64::from(x));
+        let squares: f64 = rows.values.iter().map(|&x| f64::from(x).powi(2)).sum();
+        let variance = squares - sums.iter().map(|sum| sum * sum).sum::<f64>() / rows.len().max(1) as f64;
+        // Equal rows leave only the rounding of that subtraction.
+        let variance = if variance > NOISE * squares { variance } else { 0.0 };
+        Self { values: Values::Sparse { rows, columns: numbers.len() }, scale, variance }
+    }
+
+    /// X·Xᵀ·`basis`.
+    fn gram_times(&self, basis: &DMatrix<f64>) -> DMatrix<f64> {
+        match &self.values {
+            Values::Dense(transposed) => {
+                let loadings = transposed * basis.map(|x| x as f32);
+                (loadings.transpose() * transposed).transpose().map(f64::from)
+            }
+            Values::Sparse { rows, columns } => {
+                let mut product = basis.clone();
+                for mut direction in product.column_iter_mut() {
+                    // With A the rows and C the matrix that subtracts a mean, X = C·A, so X·Xᵀ = C·A·Aᵀ·C.
+                    direction.add_scalar_mut(-direction.mean());
+                    let mut loadings = vec![0.0; *columns];
+                    for (row, score) in rows.iter().zip(&direction) {
+                        let entries = row.indices.iter().zip(row.values);
+                        entries.for_each(|(&index, &x)| loadings[index as usize] += f64::from(x) * score);
+                    }
+                    for (row, score) in rows.iter().zip(&mut direction) {
+                        let entries = row.indices.iter().zip(row.values);
+                        *score = entries.map(|(&index, &x)| f64::from(x) * loadings[index as usize]).sum();
+                    }
+                    direction.add_scalar_mut(-direction.mean());
+                }
+                product
+            }
+        }
     }
 }

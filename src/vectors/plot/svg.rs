@@ -2,7 +2,10 @@
 
 use super::colours::{self, Entry, Look, Shape};
 use super::labels::{self, Area, FONT, Text};
-use super::{Point, Projection};
+use super::pca::{Projection, project};
+use super::points::Point;
+use crate::Result;
+use crate::vectors::rows::Rows;
 
 const LEFT: f64 = 84.0;
 const RIGHT: f64 = 844.0;
@@ -15,14 +18,33 @@ const LEGEND_WIDTH: f64 = 260.0;
 const INK: &str = "#222222";
 const FAINT: &str = "#666666";
 
-/// The whole document. `points` and the projection's coordinates correspond; `rows` is the size of the matrix.
-pub fn draw(projection: &Projection, points: &[&Point], rows: usize, title: &str, legend_title: &str) -> String {
+/// Draws `points`, normally those of [`sample_rows`](super::sample_rows), as an SVG document.
+///
+/// Any text is safe in `title`, in `legend_title` and in the points.
+///
+/// ```
+/// use jsonvec::analysis::plot::{Point, plot};
+///
+/// let rows = ndarray::array![[1.0, 0.0], [0.0, 1.0]];
+/// let points = [0, 1].map(|row| Point { row, colour: None, label: format!("row {row}") });
+/// assert!(plot(&rows, &points, "Two rows", "")?.contains(">row 1<"));
+/// # Ok::<(), jsonvec::Error>(())
+/// ```
+pub fn plot(rows: &dyn Rows, points: &[Point], title: &str, legend_title: &str) -> Result<String> {
+    rows.verify()?;
+    let chosen: Vec<usize> = points.iter().map(|point| point.row).collect();
+    Ok(draw(&project(rows, &chosen)?, points, rows.count(), title, legend_title))
+}
+
+/// The whole document. `points` and the projection's coordinates correspond, and are a sample of `rows` rows.
+fn draw(projection: &Projection, points: &[Point], rows: usize, title: &str, legend_title: &str) -> String {
     let scales = [Scale::new(projection, 0, LEFT, RIGHT), Scale::new(projection, 1, BOTTOM, TOP)];
     let pixels: Vec<_> =
         projection.coordinates.iter().map(|p| [scales[0].pixel(p[0]), scales[1].pixel(p[1])]).collect();
     let (looks, legend) = colours::assign(&points.iter().map(|point| point.colour.as_deref()).collect::<Vec<_>>());
 
-    let (width, height) = (RIGHT + if legend.is_empty() { 30.0 } else { LEGEND_WIDTH }, BOTTOM + 58.0);
+    let width = RIGHT + if legend.is_empty() { 30.0 } else { LEGEND_WIDTH };
+    let height = BOTTOM + 58.0;
     let mut svg = Svg(format!(
         "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" \
          viewBox=\"0 0 {width} {height}\" font-family=\"Helvetica, Arial, sans-serif\" font-size=\"{FONT}\">\n\
@@ -144,30 +166,34 @@ impl Svg {
         self.0 += "</g>\n";
     }
 
-    fn labels(&mut self, pixels: &[[f64; 2]], points: &[&Point]) {
+    fn labels(&mut self, pixels: &[[f64; 2]], points: &[Point]) {
         let texts: Vec<Text> = points.iter().map(|point| Text::new(&point.label, LABEL_WIDTH)).collect();
         let half = [(RIGHT - LEFT) / 2.0, (BOTTOM - TOP) / 2.0];
         let places = labels::place(pixels, &texts, Area { centre: [LEFT + half[0], TOP + half[1]], half });
-        let placed = || pixels.iter().zip(&texts).zip(&places).filter_map(|((&p, text), &at)| Some((p, text, at?)));
-        for (point, _, area) in placed() {
+        let placed = || places.iter().enumerate().filter_map(|(index, &area)| Some((index, area?)));
+        // A label that had to move away is tied to its point. The lines come first, so that none crosses out a label.
+        for (index, area) in placed() {
+            let point = pixels[index];
             let end = area.nearest(point);
             if (end[0] - point[0]).hypot(end[1] - point[1]) > 10.0 {
                 self.line(point, end, "#c4c4c4");
             }
         }
-        for (point, text, area) in placed() {
+        for (index, area) in placed() {
+            let point = pixels[index];
             // The width is an estimate, so the text is anchored at the side that faces its point.
             let (x, anchor) = match area.nearest(point)[0] {
                 x if x > point[0] => (x + 1.0, "start"),
                 x if x < point[0] => (x - 1.0, "end"),
                 _ => (area.centre[0], "middle"),
             };
-            self.text([x, area.centre[1]], INK, &format!("text-anchor=\"{anchor}\""), &text.xml);
+            self.text([x, area.centre[1]], INK, &format!("text-anchor=\"{anchor}\""), &texts[index].xml);
         }
     }
 
     fn legend(&mut self, title: &str, entries: &[Entry]) {
-        let (x, top) = (RIGHT + 24.0, TOP + 6.0);
+        let x = RIGHT + 24.0;
+        let top = TOP + 6.0;
         self.text([x, top], INK, r#"font-weight="bold""#, &Text::new(title, LEGEND_WIDTH - 70.0).xml);
         for (index, entry) in entries.iter().enumerate() {
             let y = top + 24.0 + 21.0 * index as f64;

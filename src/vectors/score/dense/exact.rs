@@ -8,7 +8,8 @@ use fearless_simd::{f32x16, f64x8, prelude::*};
 /// The dot product of two vectors of one length.
 #[inline(always)]
 pub fn dot<S: Simd>(simd: S, a: &[f32], b: &[f32]) -> f64 {
-    let ((a, a_tail), (b, b_tail)) = (a.as_chunks::<32>(), b.as_chunks::<32>());
+    let (a, a_tail) = a.as_chunks::<32>();
+    let (b, b_tail) = b.as_chunks::<32>();
     let mut sums = [f64x8::splat(simd, 0.0); 4];
     for (a, b) in a.iter().zip(b) {
         for half in 0..2 {
@@ -37,14 +38,15 @@ impl<'a> Vector<'a> {
         Self { values, square: if square.is_finite() { square } else { 0.0 } }
     }
 
-    /// `a·b / sqrt(a·a × b·b)`: exactly 1 for equal vectors, since `sqrt(x × x) = x` in binary floating point.
     #[inline(always)]
     pub fn cosine<S: Simd>(self, simd: S, other: Vector) -> f32 {
-        let squares = self.square * other.square;
-        if squares == 0.0 {
-            return 0.0;
-        }
-        // Adding zero turns -0 into 0, so that equal scores have equal bits.
-        (dot(simd, self.values, other.values) / squares.sqrt()) as f32 + 0.0
+        cosine_of(dot(simd, self.values, other.values), self.square * other.square)
     }
+}
+
+/// `a·b / sqrt(a·a × b·b)`: exactly 1 for equal vectors, since `sqrt(x × x) = x` in binary floating point.
+#[inline(always)]
+pub fn cosine_of(dot: f64, squares: f64) -> f32 {
+    // Adding zero turns -0 into 0, so that equal scores have equal bits.
+    if squares == 0.0 { 0.0 } else { (dot / squares.sqrt()) as f32 + 0.0 }
 }

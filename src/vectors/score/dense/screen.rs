@@ -69,7 +69,9 @@ impl Panels {
         self.panel_words = width * row_words;
         self.words.resize(count * row_words + LINE, 0);
         self.start = self.words.as_ptr().align_offset(4 * LINE).min(LINE);
-        (self.steps, self.slacks, self.corrections) = (vec![0.0; count], vec![0.0; count], vec![0; count]);
+        self.steps = vec![0.0; count];
+        self.slacks = vec![0.0; count];
+        self.corrections = vec![0; count];
         let mut whole = vec![0; dim.next_multiple_of(LINE)];
         let mut packed = vec![0; whole.len() / precision.per_word()];
         for (index, &vector) in vectors.iter().enumerate() {
@@ -95,10 +97,24 @@ impl Panels {
         }
     }
 
+    /// The panel that starts with vector `first`, given the width that they were packed at.
     #[inline(always)]
-    fn panel(&self, index: usize) -> &[i32] {
-        &self.words[self.start + index * self.panel_words..][..self.panel_words]
+    pub fn panel(&self, first: usize, width: usize) -> Panel<'_> {
+        Panel {
+            words: &self.words[self.start + first / width * self.panel_words..][..self.panel_words],
+            steps: &self.steps[first..][..width],
+            slacks: &self.slacks[first..][..width],
+            corrections: &self.corrections[first..][..width],
+        }
     }
+}
+
+/// The part of some [`Panels`] that one tile reads.
+pub struct Panel<'a> {
+    words: &'a [i32],
+    steps: &'a [f32],
+    slacks: &'a [f32],
+    corrections: &'a [i32],
 }
 
 /// Rounds a vector to whole numbers within `±limit`, and returns its step and its slack.
@@ -128,35 +144,33 @@ fn round<S: Simd>(simd: S, vector: Vector, limit: f32, whole: &mut [i32]) -> (f3
     (step, error + error * error / 2.0 + ROUNDING)
 }
 
-/// Screens one panel of queries against one panel of rows, both given with their index.
+/// Screens one panel of queries against one panel of rows.
 ///
 /// For each row, bit `i` is set if its cosine with query `i` of the panel may reach `floors[i]`.
 #[inline(always)]
 pub fn tile<S: Simd>(
     simd: S,
     precision: Precision,
-    (queries, query_panel): (&Panels, usize),
-    (rows, row_panel): (&Panels, usize),
+    queries: &Panel<'_>,
+    rows: &Panel<'_>,
     floors: &[f32],
 ) -> [u64; TILE_ROWS] {
     let lanes = S::i32s::LEN;
-    let (query_words, row_words) = (queries.panel(query_panel), rows.panel(row_panel));
     let sums = match precision {
-        Precision::Byte => multiply::<S, true>(simd, query_words, row_words),
-        Precision::Short => multiply::<S, false>(simd, query_words, row_words),
+        Precision::Byte => multiply::<S, true>(simd, queries.words, rows.words),
+        Precision::Short => multiply::<S, false>(simd, queries.words, rows.words),
     };
     let mut passed = [0; TILE_ROWS];
     for half in 0..2 {
-        let first = (2 * query_panel + half) * lanes;
+        let first = half * lanes;
         let corrections = S::i32s::from_slice(simd, &queries.corrections[first..][..lanes]);
         let steps = S::f32s::from_slice(simd, &queries.steps[first..][..lanes]);
         let slacks = S::f32s::from_slice(simd, &queries.slacks[first..][..lanes]);
-        let needed = S::f32s::from_slice(simd, &floors[half * lanes..][..lanes]) - slacks;
-        for (offset, passed) in passed.iter_mut().enumerate() {
-            let row = row_panel * TILE_ROWS + offset;
-            let products: S::f32s = (sums[offset][half] + corrections).to_float();
+        let needed = S::f32s::from_slice(simd, &floors[first..][..lanes]) - slacks;
+        for (row, passed) in passed.iter_mut().enumerate() {
+            let products: S::f32s = (sums[row][half] + corrections).to_float();
             let bounds = products * steps * rows.steps[row] + rows.slacks[row];
-            *passed |= bounds.simd_ge(needed).to_bitmask() << (half * lanes);
+            *passed |= bounds.simd_ge(needed).to_bitmask() << first;
         }
     }
     passed
@@ -202,8 +216,10 @@ fn add_products<S: Simd, const BYTES: bool>(_simd: S, sum: S::i32s, row: S::i32s
 /// A sum of n products errs by at most n·2⁻²⁴ of the product of the lengths, for the dot product and the square alike.
 #[inline(always)]
 pub fn bound<S: Simd>(simd: S, query: Vector, row: &[f32]) -> f32 {
-    let ((queries, query_tail), (rows, row_tail)) = (query.values.as_chunks::<32>(), row.as_chunks::<32>());
-    let (mut dots, mut squares) = ([f32x16::splat(simd, 0.0); 2], [f32x16::splat(simd, 0.0); 2]);
+    let (queries, query_tail) = query.values.as_chunks::<32>();
+    let (rows, row_tail) = row.as_chunks::<32>();
+    let mut dots = [f32x16::splat(simd, 0.0); 2];
+    let mut squares = dots;
     for (query, row) in queries.iter().zip(rows) {
         for half in 0..2 {
             let row = f32x16::from_slice(simd, &row[16 * half..][..16]);
@@ -211,9 +227,11 @@ pub fn bound<S: Simd>(simd: S, query: Vector, row: &[f32]) -> f32 {
             squares[half] = row.mul_add(row, squares[half]);
         }
     }
-    let (mut dot, mut square) = ((dots[0] + dots[1]).reduce_sum(), (squares[0] + squares[1]).reduce_sum());
+    let mut dot = (dots[0] + dots[1]).reduce_sum();
+    let mut square = (squares[0] + squares[1]).reduce_sum();
     for (query, row) in query_tail.iter().zip(row_tail) {
-        (dot, square) = (dot + query * row, square + row * row);
+        dot += query * row;
+        square += row * row;
     }
     let ordinary = |square: f32| (1e-18..1e18).contains(&square);
     if !ordinary(square) || !ordinary(query.square as f32) {

@@ -1,1 +1,0 @@
-//! Searches stored vectors.

@@ -1,0 +1,91 @@
+//! The cosine of sparse rows, in time proportional to their values and to the columns that they share with queries.
+
+use fearless_simd::{Level, Simd, dispatch};
+
+use super::columns::ColumnIndex;
+use super::dense::{Vector, cosine_of};
+use super::scorer::{Floors, Found, Scorer};
+use crate::vectors::rows::{Rows, View};
+
+/// About 200 KB of rows of ordinary records, which stay in the second-level cache.
+pub(super) const BLOCK_ROWS: usize = 256;
+
+pub(crate) struct SparseCosine {
+    level: Level,
+    index: ColumnIndex,
+    /// The squared length of each query, or 0 if it has no direction.
+    squares: Vec<f64>,
+}
+
+#[derive(Default)]
+pub(crate) struct SparseScratch {
+    /// One row's dot product with each query.
+    dots: Vec<f64>,
+    passed: Vec<u32>,
+}
+
+impl SparseCosine {
+    pub fn new(queries: View<'_>) -> Self {
+        let level = Level::new();
+        let squares = queries.iter().map(|query| dispatch!(level, simd => Vector::new(simd, query.values()).square));
+        Self { level, squares: squares.collect(), index: ColumnIndex::new(&queries.to_sparse(), queries.width()) }
+    }
+
+    #[inline(always)]
+    fn scan_with<S: Simd>(
+        &self,
+        simd: S,
+        block: View<'_>,
+        floors: &Floors,
+        scratch: &mut SparseScratch,
+        found: Found<'_>,
+    ) {
+        let SparseScratch { dots, passed } = scratch;
+        dots.resize(self.squares.len(), 0.0);
+        for number in 0..block.len() {
+            let row = block.row(number);
+            self.index.for_each_shared(row, passed, |value, entries| {
+                for entry in entries {
+                    dots[entry.vector as usize] += f64::from(value) * f64::from(entry.value);
+                }
+            });
+            let mut row_square = None;
+            for (query, dot) in dots.iter_mut().enumerate() {
+                let dot = std::mem::take(dot);
+                let floor = floors.get(query);
+                if dot <= 0.0 && floor > 0.0 {
+                    continue;
+                }
+                let row_square = match row_square {
+                    Some(square) => square,
+                    None => *row_square.insert(Vector::new(simd, row.values()).square),
+                };
+                let squares = row_square * self.squares[query];
+                // Most pairs are well under the floor, and squaring both sides shows that without a root or a division.
+                if floor > 0.0 && dot * dot < 0.999 * f64::from(floor) * f64::from(floor) * squares {
+                    continue;
+                }
+                let score = cosine_of(dot, squares);
+                if score >= floor {
+                    found(query, number, score);
+                }
+            }
+        }
+    }
+}
+
+impl Scorer for SparseCosine {
+    type Scratch = SparseScratch;
+
+    fn queries(&self) -> usize {
+        self.squares.len()
+    }
+
+    fn block_rows(&self) -> usize {
+        BLOCK_ROWS
+    }
+
+    fn scan(&self, block: View<'_>, floors: &Floors, scratch: &mut SparseScratch, found: Found<'_>) {
+        dispatch!(self.level, simd => self.scan_with(simd, block, floors, scratch, found));
+    }
+}
