@@ -5,6 +5,7 @@ pub(crate) mod drift;
 mod export;
 mod rows;
 mod session;
+pub(crate) mod table;
 
 pub use base::Encoder;
 pub(crate) use base::Ingredients;

@@ -3,11 +3,11 @@
 use rayon::slice::ParallelSliceMut;
 
 use super::classes::Classes;
-use super::example::{Example, filling, par_visit};
+use super::example::{Example, filling, par_visit_noticing};
 use crate::encoder::Notices;
 use crate::space::fitted::weights::{ID_MASK, term_id};
-use crate::terms::Terms;
-use crate::{Encoder, Notice, Result};
+use crate::terms::{PathId, Terms};
+use crate::{Encoder, Result};
 
 /// Counting goes a wave of examples at a time, and stops after the wave in which it passes `MOST_COUNTED` terms.
 const MOST_COUNTED: usize = 22_000_000;
@@ -63,22 +63,21 @@ pub(super) fn count(
     while start < examples.len() && counted < MOST_COUNTED {
         let wave = start..start + filling(&examples[start..], MOST_TERMS_IN_A_WAVE, Example::most_terms);
         let wave_classes = &classes.of_example[wave.clone()];
-        let counters = par_visit(
+        let counters = par_visit_noticing(
             encoder,
             &examples[wave.clone()],
-            |_| Counter::new(),
+            notices,
+            |_| Counter::default(),
             |counter, session, at, record| {
                 if let Some(class) = wave_classes[at] {
                     session.walk(record)?;
-                    counter.add(session.walker.terms(), class);
-                    counter.notices.append(&mut session.walker.notices);
+                    counter.add(session.walker.terms(), |_| class);
                 }
                 Ok(())
             },
         )?;
-        for mut counter in counters {
+        for counter in counters {
             counted += counter.counted;
-            notices.add(&mut counter.notices);
             counts.terms.extend(counter.finish());
         }
         for &class in wave_classes.iter().flatten() {
@@ -87,51 +86,63 @@ pub(super) fn count(
         poll()?;
         start = wave.end;
     }
-    counts.terms.par_sort_unstable_by_key(|count| count.key);
-    counts.terms.dedup_by(|later, first| {
+    Ok(Counts { terms: merged(counts.terms), ..counts })
+}
+
+/// Adds up the counts that have one key, and puts them in order of key.
+pub(super) fn merged(mut counts: Vec<Count>) -> Vec<Count> {
+    counts.par_sort_unstable_by_key(|count| count.key);
+    counts.dedup_by(|later, first| {
         let is_same = later.key == first.key;
         if is_same {
             first.absorb(*later);
         }
         is_same
     });
-    Ok(counts)
+    counts
 }
 
 /// One thread's counts. Frequent terms add up in a small cache, and what it evicts is merged at the end by sorting.
-struct Counter {
+pub(super) struct Counter {
     cache: Vec<Count>,
     evicted: Vec<Count>,
     counted: usize,
-    notices: Vec<Notice>,
+}
+
+impl Default for Counter {
+    fn default() -> Self {
+        Self { cache: vec![Count::default(); CACHE_SLOTS], evicted: Vec::new(), counted: 0 }
+    }
 }
 
 impl Counter {
-    fn new() -> Self {
-        Self { cache: vec![Count::default(); CACHE_SLOTS], evicted: Vec::new(), counted: 0, notices: Vec::new() }
-    }
-
-    fn add(&mut self, terms: Terms<'_>, class: u32) {
+    /// Counts a record's terms, each in the class that `class_of` gives its path. A class has at most 24 bits.
+    pub fn add(&mut self, terms: Terms<'_>, class_of: impl Fn(PathId) -> u32) {
         self.counted += terms.len();
         for run in terms.runs.iter().filter(|run| !run.linear) {
             let path_hash = terms.path_hash(run.path);
-            for (&symbol, weight) in terms.symbols[run.range()].iter().zip(&terms.weights[run.range()]) {
-                let key = term_id(path_hash, symbol) | u64::from(class);
-                let count = Count { key, records: 1, energy: (weight * weight * ENERGY_STEPS + 0.5) as u32 };
-                let slot = &mut self.cache[((key >> 24) ^ key) as usize % CACHE_SLOTS];
-                if slot.key == key {
-                    slot.absorb(count);
-                    continue;
-                }
-                if slot.records > 0 {
-                    self.evicted.push(*slot);
-                }
-                *slot = count;
+            let class = class_of(run.path);
+            for (&symbol, &weight) in terms.symbols[run.range()].iter().zip(&terms.weights[run.range()]) {
+                self.add_one(term_id(path_hash, symbol), class, weight);
             }
         }
     }
 
-    fn finish(self) -> impl Iterator<Item = Count> {
+    #[inline(always)]
+    pub fn add_one(&mut self, id: u64, class: u32, weight: f32) {
+        let key = id | u64::from(class);
+        let count = Count { key, records: 1, energy: (weight * weight * ENERGY_STEPS + 0.5) as u32 };
+        let slot = &mut self.cache[((key >> 24) ^ key) as usize % CACHE_SLOTS];
+        if slot.key == key {
+            return slot.absorb(count);
+        }
+        if slot.records > 0 {
+            self.evicted.push(*slot);
+        }
+        *slot = count;
+    }
+
+    pub fn finish(self) -> impl Iterator<Item = Count> {
         self.cache.into_iter().filter(|count| count.records > 0).chain(self.evicted)
     }
 }

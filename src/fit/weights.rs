@@ -50,7 +50,11 @@ pub(super) fn weigh(counts: Counts, settings: &Settings) -> Result<TermWeights> 
         .iter()
         .enumerate()
         .map(|(rank, term)| Entry::new(term.id, term.level, (rank < own).then_some(rank as u16)));
-    TermWeights::new(entries, Level::nearest(if labelled { FLOOR } else { rarity(1.0) }))
+    term_weights(entries, Level::nearest(if labelled { FLOOR } else { rarity(1.0) }))
+}
+
+pub(super) fn term_weights(entries: impl Iterator<Item = Entry>, unseen: Level) -> Result<TermWeights> {
+    TermWeights::new(entries, unseen)
         .ok_or_else(|| Error::limit(message!["too many terms share a hash; fit again with another ", Setting::Seed]))
 }
 

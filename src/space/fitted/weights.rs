@@ -2,9 +2,9 @@
 //!
 //! An entry is 64 bits: 40 of the hash, 8 for the weight, and 16 for the term's own coordinate, plus one, or 0.
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use super::packed::Packed;
 
 /// The most terms that a model lists. It keeps those in the most records.
 pub const MAX_MODEL_TERMS: usize = 1 << 18;
@@ -150,25 +150,22 @@ impl TermWeights {
 #[serde(deny_unknown_fields)]
 struct SavedTable {
     unseen: Level,
-    /// The entries as little-endian bytes, in base 64.
-    entries: String,
+    entries: Packed<u64>,
 }
 
 impl Serialize for TermWeights {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let entries = STANDARD.encode(bytemuck::cast_slice::<u64, u8>(&self.entries));
-        SavedTable { unseen: self.unseen, entries }.serialize(serializer)
+        SavedTable { unseen: self.unseen, entries: Packed(self.entries.clone()) }.serialize(serializer)
     }
 }
 
 impl<'de> Deserialize<'de> for TermWeights {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let saved = SavedTable::deserialize(deserializer)?;
-        let bytes = STANDARD.decode(saved.entries).map_err(serde::de::Error::custom)?;
-        if bytes.len() > 8 * MAX_MODEL_TERMS {
+        if saved.entries.len() > MAX_MODEL_TERMS {
             return Err(serde::de::Error::custom("it has more terms than a model can"));
         }
-        let entries = bytes.as_chunks().0.iter().map(|&entry| Entry(u64::from_le_bytes(entry)));
+        let entries = saved.entries.iter().map(|&entry| Entry(entry));
         Self::new(entries, saved.unseen).ok_or_else(|| serde::de::Error::custom("its terms are not hashes"))
     }
 }
