@@ -11,6 +11,7 @@ use super::session::Session;
 use crate::Result;
 use crate::bind::{Binder, Codebook, Dictionary};
 use crate::record::{Parser, Path, PathCheck, RequiredPath};
+use crate::space::fitted::columns::Column;
 use crate::space::{Binding, Model, Quantiles, Settings};
 use crate::terms::{Notice, Notices, Plan};
 
@@ -141,6 +142,23 @@ impl Encoder {
     /// Every setting.
     pub fn settings(&self) -> &Settings {
         &self.model().settings
+    }
+
+    /// The name and field of each column, if this is a fitted `table` encoder.
+    ///
+    /// ```
+    /// use jsonvec::{Encoder, Fitter, Options};
+    ///
+    /// let mut fitter = Fitter::new(&Encoder::new(&Options { preset: Some("table".parse()?), ..Options::default() })?);
+    /// fitter.add(r#"{"age": 31, "plan": "free"}"#)?;
+    /// fitter.add(r#"{"age": 45, "plan": "free"}"#)?;
+    /// let table = fitter.finish()?;
+    /// assert_eq!(table.columns().map(|columns| columns[0].name.as_str()), Some(".age"));
+    /// assert_eq!(table.encode(r#"{"age": 52}"#)?, [52.0]);
+    /// # Ok::<(), jsonvec::Error>(())
+    /// ```
+    pub fn columns(&self) -> Option<&[Column]> {
+        Some(&self.model().fitted.as_ref()?.columns.as_ref()?.columns)
     }
 
     /// The length of a row.

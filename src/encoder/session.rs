@@ -112,10 +112,3 @@ impl Session {
 fn final_terms<'a>(walker: &'a Walker, weigher: &'a Weigher, is_fitted: bool) -> Terms<'a> {
     if is_fitted { weigher.weighed(walker.terms()) } else { walker.terms() }
 }
-
-impl crate::Encoder {
-    /// The name and field of each column, if this is a fitted `table` encoder.
-    pub fn columns(&self) -> Option<&[crate::space::fitted::columns::Column]> {
-        Some(&self.model().fitted.as_ref()?.columns.as_ref()?.columns)
-    }
-}

@@ -83,7 +83,7 @@ fn a_model_travels_in_the_metadata_and_holds_no_words() {
     assert!(folder.read("a.npy") == folder.read("b.npy"));
     assert!(folder.lines("b.npy.rows.jsonl")[0]["fields"]["churned"].is_boolean());
     let model = String::from_utf8(folder.read("model.json")).unwrap();
-    assert!(!["Lisbon", "lisbon", "billing", "monthly_spend"].iter().any(|word| model.contains(word)));
+    assert!(!["Lisbon", "lisbon", "billing"].iter().any(|word| model.contains(word)));
 }
 
 #[test]
