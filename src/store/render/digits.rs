@@ -4,11 +4,11 @@
 //! zeros are copied whole, and recent values' digits are remembered. Copies have a fixed size, which is far faster than
 //! an exact one, and what they write past their end is overwritten by the next.
 
+use super::values::{BLOCK, nonzero_places, slot};
+
 /// Room for the longest magnitude and its comma.
 const WIDTH: usize = 24;
 const RECENT_BITS: u32 = 9;
-/// Values are looked through in blocks, with one bit of a `u64` for each.
-const BLOCK: usize = 64;
 const ZEROS: [[u8; 2]; BLOCK] = [*b"0,"; BLOCK];
 /// Nearly every run of zeros is no longer than this.
 const SHORT_RUN: usize = 16;
@@ -36,30 +36,21 @@ impl Digits {
 
     /// The values with commas between them.
     pub fn join(&mut self, values: &[f32]) -> &[u8] {
-        let zeros = ZEROS.as_flattened();
-        let room = values.len() * (WIDTH + 1) + zeros.len();
+        let room = values.len() * (WIDTH + 1) + size_of_val(&ZEROS);
         self.line.resize(room.max(self.line.len()), 0);
         let mut len = 0;
         for block in values.chunks(BLOCK) {
-            let mut nonzero = block.iter().enumerate().fold(0u64, |mask, (at, &x)| mask | u64::from(x != 0.0) << at);
             let mut written = 0;
-            loop {
-                let at = (nonzero.trailing_zeros() as usize).min(block.len());
-                let run = at - written;
-                self.line[len..][..2 * SHORT_RUN].copy_from_slice(&zeros[..2 * SHORT_RUN]);
-                if run > SHORT_RUN {
-                    self.line[len..][..zeros.len()].copy_from_slice(zeros);
-                }
-                len += 2 * run;
-                let Some(&value) = block.get(at) else { break };
+            for at in nonzero_places(block) {
+                len += write_zeros(at - written, &mut self.line[len..]);
                 self.line[len] = b'-';
-                len += usize::from(value < 0.0);
-                let spelled = self.spell(value.abs());
+                len += usize::from(block[at] < 0.0);
+                let spelled = self.spell(block[at].abs());
                 self.line[len..][..WIDTH].copy_from_slice(&spelled.text);
                 len += usize::from(spelled.len);
                 written = at + 1;
-                nonzero &= nonzero - 1;
             }
+            len += write_zeros(block.len() - written, &mut self.line[len..]);
         }
         &self.line[..len.saturating_sub(1)]
     }
@@ -78,14 +69,25 @@ impl Digits {
     #[inline(always)]
     fn spell(&mut self, magnitude: f32) -> Spelled {
         let bits = magnitude.to_bits();
-        let slot = &mut self.recent[(bits.wrapping_mul(0x9e37_79b9) >> (u32::BITS - RECENT_BITS)) as usize];
-        if slot.bits != bits {
+        let recent = &mut self.recent[slot(magnitude, RECENT_BITS)];
+        if recent.bits != bits {
             let mut buffer = zmij::Buffer::new();
             let digits = if magnitude.is_nan() { self.absent } else { buffer.format(magnitude) };
             let digits = digits.strip_suffix(".0").unwrap_or(digits);
-            *slot = Spelled { bits, len: digits.len() as u8 + 1, text: [b','; WIDTH] };
-            slot.text[..digits.len()].copy_from_slice(digits.as_bytes());
+            *recent = Spelled { bits, len: digits.len() as u8 + 1, text: [b','; WIDTH] };
+            recent.text[..digits.len()].copy_from_slice(digits.as_bytes());
         }
-        *slot
+        *recent
     }
+}
+
+/// Writes `count` zeros with their commas, and returns their length.
+#[inline(always)]
+fn write_zeros(count: usize, out: &mut [u8]) -> usize {
+    let zeros = ZEROS.as_flattened();
+    out[..2 * SHORT_RUN].copy_from_slice(&zeros[..2 * SHORT_RUN]);
+    if count > SHORT_RUN {
+        out[..zeros.len()].copy_from_slice(zeros);
+    }
+    2 * count
 }

@@ -3,6 +3,7 @@
 mod digits;
 mod precision;
 mod text;
+mod values;
 
 use precision::Narrowed;
 use text::TextWriter;

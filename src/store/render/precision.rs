@@ -3,6 +3,7 @@
 use half::f16;
 use half::slice::HalfFloatSliceExt;
 
+use super::values::{BLOCK, nonzero_places, slot};
 use crate::message::message;
 use crate::store::format::{Dtype, Layout};
 use crate::{Error, Result, Setting};
@@ -32,6 +33,7 @@ impl Narrowed {
                 }
             }
             Dtype::I8 => {
+                self.integers.clear();
                 self.integers.resize(rows.len(), 0);
                 for (row, integers) in rows.chunks_exact(layout.dim).zip(self.integers.chunks_exact_mut(layout.dim)) {
                     quantize(row, integers);
@@ -56,14 +58,32 @@ impl Narrowed {
     }
 }
 
-/// Scales a row so that its largest magnitude is 127, and rounds it.
+/// What rounding has so far cost the values of one magnitude.
+#[derive(Clone, Copy, Default)]
+struct Debt {
+    magnitude: f32,
+    amount: f32,
+}
+
+/// Scales a row so that its largest magnitude is 127, and rounds each value up or down.
+///
+/// Many of a row's values have one magnitude: the entries of a word's vector, and all the words of a field. Rounding
+/// them all the same way would change the weight of those terms, and so reorder neighbours. Instead each passes what it
+/// lost to the next of its magnitude, and their errors cancel. `integers` must start as zeros.
 fn quantize(row: &[f32], integers: &mut [i8]) {
-    /// At this size floats are whole numbers. So adding it rounds, and leaves the result in the low bits.
-    const ROUNDER: f32 = 1.5 * (1 << 23) as f32;
+    const SLOT_BITS: u32 = 8;
+    let mut debts = [Debt::default(); 1 << SLOT_BITS];
     // Magnitudes are in the same order as their bits, whose comparison is vectorised.
     let largest = row.iter().map(|value| value.abs().to_bits() as i32).fold(0, i32::max);
     let scale = (f32::from(i8::MAX) / f32::from_bits(largest as u32)).min(f32::MAX);
-    for (integer, value) in integers.iter_mut().zip(row) {
-        *integer = (value * scale + ROUNDER).to_bits() as i8;
+    for (block, integers) in row.chunks(BLOCK).zip(integers.chunks_mut(BLOCK)) {
+        for at in nonzero_places(block) {
+            let magnitude = block[at].abs();
+            let debt = &mut debts[slot(magnitude, SLOT_BITS)];
+            let wanted = magnitude * scale + f32::from(u8::from(debt.magnitude == magnitude)) * debt.amount;
+            let rounded = (wanted + 0.5) as i8;
+            *debt = Debt { magnitude, amount: wanted - f32::from(rounded) };
+            integers[at] = rounded * if block[at] < 0.0 { -1 } else { 1 };
+        }
     }
 }

@@ -43,10 +43,27 @@ fn small_integers_are_each_row_scaled_and_rounded() {
     assert_eq!(small.len(), 301 * 200);
     for (exact, small) in folder.matrix("exact.npy").iter().zip(small.chunks(200)) {
         let largest = exact.iter().fold(f32::MIN_POSITIVE, |largest, value| value.abs().max(largest));
-        assert!(exact.iter().zip(small).all(|(exact, small)| (exact / largest * 127.0 - small).abs() < 0.501));
+        assert!(exact.iter().zip(small).all(|(exact, small)| (exact / largest * 127.0 - small).abs() <= 1.0));
     }
     let csv = folder.ok(&format!("{flags} --dtype i8"));
     assert!(csv.text().lines().flat_map(|line| line.split(',')).map(|x| x.parse::<f32>().unwrap()).eq(small));
+}
+
+#[test]
+fn rounding_errors_of_equal_values_cancel() {
+    let run = |dtype: &str| {
+        let flags = "--dim 8192 --weight .big=3.3";
+        let record = r#"{"big": true, "words": "a b c d e f g h i j k l"}"#;
+        let csv = Folder::new().pipe(&format!("encode {flags} --dtype {dtype}"), record).ok();
+        csv.text().trim().split(',').map(|x| x.parse::<f32>().unwrap().abs()).collect::<Vec<_>>()
+    };
+    let exact = run("f32");
+    let scale = 127.0 / exact.iter().copied().fold(0.0, f32::max);
+    let mut errors = std::collections::HashMap::<u32, f32>::new();
+    for (exact, small) in exact.iter().zip(run("i8")) {
+        *errors.entry(exact.to_bits()).or_default() += small - exact * scale;
+    }
+    assert!(errors.len() > 2 && errors.values().all(|error| error.abs() <= 0.51), "{errors:?}");
 }
 
 #[test]
