@@ -113,9 +113,11 @@ impl Pipeline<'_, '_> {
                 }
                 notices.add(&mut parcel.notices);
                 notices.take().iter().for_each(|notice| monitor.notice(notice));
+                encoder.take_early_drift().inspect(|notice| monitor.notice(notice));
                 monitor.progress(records.unwrap_or(summary.rows))
             },
         )?;
+        encoder.take_drift().inspect(|notice| monitor.notice(notice));
         summary.records = records.unwrap_or(summary.rows);
         Ok(summary)
     }

@@ -50,7 +50,7 @@ impl EncodedFields {
 }
 
 /// The error for keeping `path` out of new rows, when the rows that `file` describes have it in.
-pub(crate) fn kept_but_encoded(path: &Path, file: &std::path::Path) -> Error {
+pub(super) fn kept_but_encoded(path: &Path, file: &std::path::Path) -> Error {
     Error::invalid(message![
         Setting::Keep.with(path),
         format!(" leaves out a field that {} encoded, so equal records would get different rows; ", file.display()),

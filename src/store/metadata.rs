@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use super::encoded_fields::{EncodedField, EncodedFields, FieldCollector, Sighting, kept_but_encoded};
+use super::encoded_fields::kept_but_encoded;
+pub(crate) use super::encoded_fields::{EncodedField, EncodedFields, FieldCollector, Sighting};
 use super::file::{follow_link, resolve};
 use crate::space::Saved;
 use crate::{Column, Result};
@@ -36,6 +37,10 @@ pub(crate) struct Written {
 pub(super) fn refuse_kept(saved: &Saved<Written>, kept: &[crate::record::Path], file: &Path) -> Result<()> {
     let added = kept.iter().filter(|path| !saved.model.keep.contains(path));
     let added: Vec<_> = added.map(|path| saved.model.settings.adapt(path)).collect();
+    let fitted = saved.model.fitted.as_ref().and_then(|fitted| fitted.fields.as_ref());
+    if let Some(path) = added.iter().find(|path| fitted.is_some_and(|fields| fields.has(path))) {
+        return Err(kept_but_encoded(path, file));
+    }
     let written = saved.output.as_ref().and_then(|written| written.fields.as_ref());
     written.map_or(Ok(()), |fields| fields.refuse_kept(&added, file))
 }

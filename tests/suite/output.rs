@@ -7,3 +7,4 @@ mod parquet;
 mod provenance;
 mod side_files;
 mod sparse;
+mod table;
