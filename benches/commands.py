@@ -3,7 +3,11 @@
 import json
 import random
 import re
+import time
+import unicodedata
 from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import faiss
@@ -12,6 +16,12 @@ import peers
 from harness import SPEED_SETS, Bench, seconds, table
 
 Rows = Iterator[tuple[object, ...]]
+Word = tuple[str, str]
+"""A path and a word under it."""
+
+NOT_WORDS = r"-?[\d.]+|\d{4}-.*|.*\w{8}-\w{4}-\w{4}-.*"
+DECODED_ROWS = 15
+DECODED_TERMS = 100
 
 
 def fit(bench: Bench) -> None:
@@ -85,53 +95,92 @@ def search(bench: Bench) -> None:
     print(f"\nThe ten scores of every query agree with faiss's to {difference:.0e}.")
 
 
-def words(value: Any, path: str = "") -> Iterator[tuple[str, str]]:
-    """The words of the plain ASCII strings in a record, each with its path."""
+def leaves(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
+    """The strings, numbers and literals in a record, each with its path."""
     if isinstance(value, dict):
         for key, member in value.items():
-            yield from words(member, f"{path}.{key if key.isidentifier() else json.dumps(key)}")
+            yield from leaves(member, f"{path}.{key if re.fullmatch(r'[A-Za-z0-9_]+', key) else json.dumps(key)}")
     elif isinstance(value, list):
-        for element in value:
-            yield from words(element, f"{path}[]")
-    elif (
-        isinstance(value, str)
-        and value.isascii()
-        and not re.fullmatch(r"-?[\d.]+|\d{4}-.*|.*\w{8}-\w{4}-\w{4}-.*", value)
-    ):
-        yield from ((path, word) for word in re.findall("[a-z0-9]+", value.lower()))
+        for at, element in enumerate(value):
+            yield from leaves(element, f"{path}[{at}]")
+    else:
+        yield path, value
+
+
+def any_position(path: str) -> str:
+    return re.sub(r"\[\d+]", "[]", path)
+
+
+def words(record: Any) -> set[Word]:
+    """The words of a record's plain ASCII strings, leaving out numbers, times and UUIDs."""
+    return {
+        (any_position(path), word)
+        for path, value in leaves(record)
+        if isinstance(value, str) and value.isascii() and not re.fullmatch(NOT_WORDS, value)
+        for word in re.findall("[a-z0-9]+", value.lower())
+    }
+
+
+def holds(record: Any, path: str, word: str) -> bool:
+    """Whether the record has the word at this very path, in which a position must be the right one."""
+    values = (str(value) for own, value in leaves(record) if path in (own, any_position(own)))
+    unaccented = (re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", value)) for value in values)
+    return any(word in re.findall("[a-z0-9]+", value.lower()) for value in unaccented)
+
+
+@dataclass
+class Decoding:
+    """The outcome of decoding some rows."""
+
+    sought: int = 0
+    found: int = 0
+    false: int = 0
+    slowest: float = 0
+
+    def recall(self) -> str:
+        return f"{100 * self.found / self.sought:.1f}%"
+
+
+def decode_rows(bench: Bench, lines: list[bytes], flags: list[str], known: set[Word]) -> Decoding:
+    """Decodes the first small records among `lines`. Only the `known` words can be found, rightly or wrongly."""
+
+    def is_small(line: bytes) -> bool:
+        report = bench.run("inspect", bench.write("one.jsonl", line), *flags).splitlines()[-1]
+        return bool(json.loads(report)["terms_median"] <= DECODED_TERMS)
+
+    small = list(islice(filter(is_small, lines), DECODED_ROWS))
+    rows = "rows.npz" if "sparse" in flags else "rows.npy"
+    bench.run("encode", bench.write("rows.jsonl", b"\n".join(small)), "-o", rows, *flags)
+    outcome = Decoding()
+    for row, record in enumerate(map(json.loads, small)):
+        start = time.perf_counter()
+        report = bench.run("decode", rows, "--row", row, "--vocabulary", "vocabulary.jsonl")
+        outcome.slowest = max(outcome.slowest, time.perf_counter() - start)
+        terms = {(term["path"], str(term["value"])) for term in map(json.loads, report.splitlines())}
+        listed = {(path, word) for path, word in terms if (any_position(path), word) in known}
+        sought = words(record) & known
+        outcome.sought += len(sought)
+        outcome.found += len(sought & {(any_position(path), word) for path, word in listed})
+        outcome.false += sum(not holds(record, path, word) for path, word in listed)
+    return outcome
 
 
 def decode(bench: Bench) -> None:
-    def recall(lines: list[bytes], flags: str, known: set[tuple[str, str]]) -> tuple[str, int, float]:
-        """The share of the known words found in 15 small rows, the known words found wrongly, and the slowest time."""
-        bench.run("encode", bench.write("rows.jsonl", b"\n".join(lines)), "-o", "rows.npy", *flags.split())
-        right, total, wrong, times = 0, 0, 0, list[float]()
-        for row, line in enumerate(lines):
-            report = bench.run("inspect", bench.write("one.jsonl", line), *flags.split()).splitlines()[-1]
-            if json.loads(report)["terms_median"] > 100:
-                continue
-            command: list[str] = ["decode", "rows.npy", "--row", str(row), "--vocabulary", "vocabulary.jsonl"]
-            terms = map(json.loads, bench.run(*command).splitlines())
-            found = {(re.sub(r"\[\d+]", "[]", term["path"]), str(term["value"])) for term in terms}
-            truth = set(words(json.loads(line))) & known
-            right, total = right + len(truth & found), total + len(truth)
-            wrong += sum(word.encode() not in line.lower() for _, word in found & known)
-            times.append(bench.time(*command, repeats=1))
-            if len(times) == 15:
-                break
-        return f"{100 * right / total:.1f}%", wrong, max(times)
-
     def measure(name: str, flags: str) -> tuple[object, ...]:
         lines = bench.speed_set(name).read_bytes().splitlines()
         random.Random(0).shuffle(lines)
-        inside, outside = lines[:5000], lines[5000:6000]
-        bench.run("fit", bench.write("vocabulary.jsonl", b"\n".join(inside)), "-o", "model.json")
-        known = {word for line in inside for word in words(json.loads(line))}
-        own, other = recall(inside, flags, known), recall(outside, flags, known)
+        vocabulary = lines[:5000]
+        bench.run("fit", bench.write("vocabulary.jsonl", b"\n".join(vocabulary)), "-o", "model.json")
+        known = {word for line in vocabulary for word in words(json.loads(line))}
+        own = decode_rows(bench, vocabulary, flags.split(), known)
+        other = decode_rows(bench, lines[5000:6000], flags.split(), known)
         settings = f"`{flags}`" if flags else "default"
-        return name, settings, own[0], other[0], own[1] + other[1], f"{max(own[2], other[2]):.2f}"
+        slowest = max(own.slowest, other.slowest)
+        return name, settings, own.recall(), other.recall(), own.false + other.false, f"{slowest:.2f}"
 
-    cases = [(name, flags) for name in ("adult", "movies", "fhir") for flags in ("", "--model model.json")]
-    cases.append(("movies", "--preset mbat"))
+    each_set = ("", "--model model.json", "--preset sparse")
+    cases = [(name, flags) for name in ("adult", "movies", "fhir") for flags in each_set]
+    cases += [("movies", "--preset sparse --dim 16777216"), ("movies", "--preset mbat")]
     header = ["set", "settings", "rows from the vocabulary", "other rows", "false words", "slowest, s"]
-    table("Decode: rows of up to 100 terms, 5,000 records of vocabulary", header, (measure(*case) for case in cases))
+    title = f"Decode: rows of up to {DECODED_TERMS} terms, 5,000 records of vocabulary"
+    table(title, header, (measure(*case) for case in cases))
