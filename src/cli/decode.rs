@@ -8,16 +8,16 @@ use super::args::{Global, one_of};
 use super::input::LookupArgs;
 use super::progress::Progress;
 use super::report::{Report, say};
-use crate::Options;
 use crate::explain::decode::{DecodeOptions, Found, Method};
 use crate::jobs::{read_vocabulary, thread_pool};
 use crate::record::Path;
 use crate::store::Vectors;
+use crate::{Options, SparseRow};
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  jsonvec decode vecs.npy --row 3 --vocabulary data.jsonl --path .name")]
 pub(super) struct DecodeArgs {
-    /// A .npy file, with its .meta.json beside it
+    /// A .npy or .npz file, with its .meta.json beside it
     #[arg(value_name = "VECS")]
     vectors: PathBuf,
     /// The row to read, from 0
@@ -40,7 +40,8 @@ pub(super) fn decode(args: DecodeArgs, global: &Global) -> anyhow::Result<()> {
     let pool = thread_pool(global.threads)?;
     let vectors = Vectors::open(&[args.vectors])?;
     let encoder = vectors.encoder(args.lookup.word_vectors)?;
-    let row = vectors.row(args.row)?;
+    let stored = vectors.sparse_row(args.row)?;
+    let row = SparseRow { indices: &stored.indices, values: &stored.values };
     pool.install(|| vectors.verify())?;
 
     let input = args.lookup.read.input(args.vocabulary, &Options::default(), global)?;
@@ -48,7 +49,7 @@ pub(super) fn decode(args: DecodeArgs, global: &Global) -> anyhow::Result<()> {
     let (mut vocabulary, summary) = pool.install(|| read_vocabulary(&encoder, &input, &progress))?;
     progress.finish(&summary, "");
     let options = DecodeOptions { method: args.method, path: args.path };
-    let decoded = pool.install(|| vocabulary.decode(&row, &options))?;
+    let decoded = pool.install(|| vocabulary.decode_sparse(row, &options))?;
 
     let mut report = Report::new(&args.lookup.json, &["path", "value", ">weight"]);
     for term in &decoded.terms {

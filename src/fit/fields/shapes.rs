@@ -100,6 +100,10 @@ fn named_elements(census: &Census, field: &FieldCensus) -> Option<Choice> {
         return None;
     }
     let members = census.members_of(elements);
+    // What hangs below an element has terms of its own, which should meet those below the other elements.
+    if members.clone().any(|member| member.arrays > 0) {
+        return None;
+    }
     let is_name = |member: &&FieldCensus| {
         let values = &member.values;
         let is_always_text = member.leaves == elements.objects && values.texts == values.count;
