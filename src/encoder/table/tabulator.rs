@@ -5,7 +5,7 @@ use hashbrown::HashMap;
 use super::known::{KnownTerms, key_of, length, within};
 use super::measure::{Gauge, Measurement, Measurer, measure_coordinates};
 use crate::bind::SparseRow;
-use crate::space::fitted::columns::{Columns, LANES, Projection, Statistic};
+use crate::space::fitted::columns::{Addend, Columns, Contrast, LANES, Projection, Statistic};
 use crate::terms::{Observer, Terms, Weigher};
 
 /// A row is made by [`Self::start_row`], a walk that [`Self::observer`] sees, [`Self::finish_row`] and [`Self::write`].
@@ -14,6 +14,8 @@ pub(crate) struct Tabulator {
     series: Series,
     /// For each summary, its series' place among the totals.
     totals_of_summary: Vec<usize>,
+    /// The same for the two addends of each contrast.
+    totals_of_contrast: Vec<[usize; 2]>,
     /// For each term of the vocabulary up to the last with a flag, its place among the flags.
     flag_of_term: Vec<Option<u16>>,
     weigher: Weigher,
@@ -40,11 +42,21 @@ impl Tabulator {
     pub fn new(columns: &Columns) -> Self {
         let mut series = Series::default();
         let totals_of_summary = columns.summaries.iter().map(|summary| series.place(summary.series)).collect();
+        let places =
+            |Contrast { first, second }: &Contrast| [first, second].map(|addend| series.place(addend.summary.series));
+        let totals_of_contrast = columns.contrasts.iter().map(places).collect();
         let mut flag_of_term = vec![None; columns.flags.iter().max().map_or(0, |&last| usize::from(last) + 1)];
         for (&term, flag) in columns.flags.iter().zip(0..=u16::MAX) {
             flag_of_term[usize::from(term)] = Some(flag);
         }
-        Self { series, totals_of_summary, flag_of_term, weigher: Weigher::default(), known: KnownTerms::new() }
+        Self {
+            series,
+            totals_of_summary,
+            totals_of_contrast,
+            flag_of_term,
+            weigher: Weigher::default(),
+            known: KnownTerms::new(),
+        }
     }
 
     #[inline]
@@ -76,7 +88,16 @@ impl Tabulator {
         let known = self.known.row();
         let (summaries, rest) = row.split_at_mut(columns.summaries.len());
         for ((value, summary), &place) in summaries.iter_mut().zip(&columns.summaries).zip(&self.totals_of_summary) {
-            *value = self.series.totals[place].statistic(summary.statistic);
+            *value = cell(self.series.totals[place].statistic(summary.statistic));
+        }
+
+        let (contrasts, rest) = rest.split_at_mut(columns.contrasts.len());
+        for ((value, contrast), &[first, second]) in
+            contrasts.iter_mut().zip(&columns.contrasts).zip(&self.totals_of_contrast)
+        {
+            let sum =
+                self.series.totals[first].addend(&contrast.first) + self.series.totals[second].addend(&contrast.second);
+            *value = cell(sum);
         }
 
         let (flags, projected) = rest.split_at_mut(columns.flags.len());
@@ -154,21 +175,25 @@ impl Totals {
 
     /// NaN, which tree models take as missing, if there was nothing to measure.
     #[inline(always)]
-    fn statistic(&self, statistic: Statistic) -> f32 {
-        let value = match statistic {
+    fn statistic(&self, statistic: Statistic) -> f64 {
+        match statistic {
             Statistic::Count => self.count.into(),
-            _ if self.count == 0 => return f32::NAN,
+            _ if self.count == 0 => f64::NAN,
             Statistic::First => self.first,
             Statistic::Mean => self.sum / f64::from(self.count),
             Statistic::Least => self.least,
             Statistic::Greatest => self.greatest,
-            Statistic::Sum => finite(self.sum),
-            Statistic::Month => return month(self.first as i64),
+            Statistic::Sum => self.sum,
+            Statistic::Month => month(self.first as i64),
             // 1 January 1970 was a Thursday, and Monday is 1.
             Statistic::Weekday => (((self.first as i64).div_euclid(86_400) + 3).rem_euclid(7) + 1) as f64,
             Statistic::Hour => ((self.first as i64).rem_euclid(86_400) / 3600) as f64,
-        };
-        value as f32
+        }
+    }
+
+    #[inline(always)]
+    fn addend(&self, addend: &Addend) -> f64 {
+        addend.weight * (self.statistic(addend.summary.statistic) - addend.mean)
     }
 }
 
@@ -178,8 +203,14 @@ fn finite(value: f64) -> f64 {
     value.clamp(f32::MIN.into(), f32::MAX.into()) + 0.0
 }
 
-fn month(seconds: i64) -> f32 {
+/// The bits of a NaN that arithmetic gives differ between processors, so every one is replaced.
+#[inline(always)]
+fn cell(value: f64) -> f32 {
+    if value.is_nan() { f32::NAN } else { finite(value) as f32 }
+}
+
+fn month(seconds: i64) -> f64 {
     let date = jiff::civil::date(1970, 1, 1)
         .checked_add(jiff::SignedDuration::from_secs(seconds - seconds.rem_euclid(86_400)));
-    date.map_or(f32::NAN, |date| date.month().into())
+    date.map_or(f64::NAN, |date| date.month().into())
 }

@@ -8,12 +8,12 @@ use super::names::make_unique;
 use super::scores::{self, Goal, Scores};
 use super::topics::{self, MOST_TOPICS, Topics};
 use super::vocabulary::{Vocabulary, frequencies};
-use super::{flags, summaries};
+use super::{contrasts, flags, summaries};
 use crate::bind::SparseRows;
 use crate::encoder::Notices;
 use crate::encoder::table::Tabulator;
 use crate::fit::example::{Example, filling, par_visit};
-use crate::space::fitted::columns::{Column, Columns, HeldOut, LANES, Projection, Summary};
+use crate::space::fitted::columns::{Column, Columns, Contrast, HeldOut, LANES, Projection, Summary};
 use crate::space::fitted::packed::Packed;
 use crate::{Encoder, Error, Result};
 
@@ -53,6 +53,7 @@ pub(in crate::fit) fn learn(
     let draft = Columns {
         columns: Vec::new(),
         summaries: summaries::candidates(&census, least_records, 2 * most_columns),
+        contrasts: Vec::new(),
         flags: Packed::default(),
         projections: Vec::new(),
         held_out: HeldOut::default(),
@@ -62,14 +63,16 @@ pub(in crate::fit) fn learn(
     poll()?;
 
     let Trial { rows, summary_values } = trial(encoder, &examples, &draft)?;
-    let summaries = summaries::distinct(&draft.summaries, &summary_values);
+    let distinct = summaries::distinct(&draft.summaries, &summary_values);
+    let summaries = distinct.iter().map(|&at| draft.summaries[at]).collect();
+    let contrasts = contrasts::learn(&census, &draft.summaries, &distinct, &summary_values, most_columns / 16);
     let flags = flags::candidates(&vocabulary, &rows, least_records, 2 * most_columns);
     let topics = topics::learn(&vocabulary, &rows, most_columns / 3);
     poll()?;
     let (scores, held_out) = scores::learn(&goals, &vocabulary, &examples, &rows, most_columns / 4);
     poll()?;
 
-    let choice = Choice { summaries, flags, topics, goals, scores };
+    let choice = Choice { summaries, contrasts, flags, topics, goals, scores };
     let wanted = choice.wanted(&vocabulary);
     let legend =
         wanted.look_up(encoder, &draft, wanted.examples(&census, &rows).into_iter().map(|at| &examples[at]))?;
@@ -118,6 +121,7 @@ fn trial(encoder: &Encoder, examples: &[Example], draft: &Columns) -> Result<Tri
 /// All that has been learned. There may be more summaries and flags than there is room for, best first.
 struct Choice<'a> {
     summaries: Vec<Summary>,
+    contrasts: Vec<Contrast>,
     flags: Vec<u32>,
     topics: Vec<Topics<'a>>,
     goals: Vec<Goal>,
@@ -148,15 +152,17 @@ impl Choice<'_> {
             table.projections.extend(projections(terms, models.iter().map(|model| (model.offset, &model.weights[..]))));
         }
 
-        let name_summary = |&summary: &Summary| (legend.summary(summary, &census.series[&summary.series]), summary);
+        let name_summary = |&summary: &Summary| (legend.summary(summary, census), summary);
         let mut summaries: Vec<_> = self.summaries.iter().map(name_summary).collect();
         let mut flags: Vec<_> = self.flags.iter().filter_map(|&term| Some((legend.flag(term)?, term as u16))).collect();
         // Where both want more than is left, summaries get two thirds.
-        let room = most_columns - projected.len();
+        let room = most_columns - projected.len() - self.contrasts.len();
         summaries.truncate(room - flags.len().min(room / 3));
         flags.truncate(room - summaries.len());
 
         table.summaries = by_name(summaries, &mut table.columns);
+        table.columns.extend(self.contrasts.iter().map(|contrast| legend.contrast(contrast, census)));
+        table.contrasts = self.contrasts;
         table.flags = Packed(by_name(flags, &mut table.columns));
         table.columns.extend(projected);
         make_unique(&mut table.columns);

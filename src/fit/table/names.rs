@@ -5,10 +5,10 @@
 
 use hashbrown::HashSet;
 
-use super::census::{FieldTag, SeriesCount};
+use super::census::{Census, FieldTag};
 use super::legend::Legend;
 use crate::encoder::table::Measure;
-use crate::space::fitted::columns::{Column, Statistic, Summary};
+use crate::space::fitted::columns::{Column, Contrast, Statistic, Summary};
 use crate::terms::Meaning;
 
 /// The most characters of a path, and of a word, that a name shows.
@@ -16,7 +16,8 @@ const LONGEST_STEM: usize = 80;
 const LONGEST_WORD: usize = 32;
 
 impl Legend {
-    pub fn summary(&self, summary: Summary, count: &SeriesCount) -> Column {
+    pub fn summary(&self, summary: Summary, census: &Census) -> Column {
+        let count = &census.series[&summary.series];
         let field = self.series.get(&summary.series).cloned().unwrap_or_default();
         let measure = match count.measure {
             Measure::Number | Measure::Time => String::new(),
@@ -40,6 +41,14 @@ impl Legend {
         };
         let measure = if summary.statistic == Statistic::Count { "" } else { &measure };
         Column { name: format!("{}{measure}{statistic}", stem(&field)), field, is_score: false }
+    }
+
+    /// It counts as its first field's.
+    pub fn contrast(&self, contrast: &Contrast, census: &Census) -> Column {
+        let first = self.summary(contrast.first.summary, census);
+        let second = self.summary(contrast.second.summary, census);
+        let operation = if contrast.second.weight > 0.0 { "plus" } else { "minus" };
+        Column { name: format!("{}#{operation}={}", first.name, second.name), ..first }
     }
 
     /// `None` for a term that stands for no value, such as a rank.

@@ -22,7 +22,7 @@ use crate::space::fitted::packed::Packed;
 /// The commonest classes have scores, up to this many.
 const MOST_CLASSES: usize = 64;
 /// The most scores from single fields, and the terms that a field needs for them to say more than its flags.
-const MOST_FIELD_SCORES: usize = 64;
+const MOST_FIELD_SCORES: usize = 128;
 const LEAST_TERMS: usize = 20;
 /// Keeps a model's held-out scores to 4 MB.
 const MOST_HELD_OUT: usize = 1_500_000;

@@ -68,8 +68,8 @@ fn statistics(series: &SeriesCount) -> Vec<Statistic> {
     statistics
 }
 
-/// Drops the candidates that never vary, or that repeat a better one. `rows` holds their values in some examples.
-pub(super) fn distinct(candidates: &[Summary], rows: &[f32]) -> Vec<Summary> {
+/// The places of the candidates that vary, and do not repeat a better one. `rows` holds their values in some examples.
+pub(super) fn distinct(candidates: &[Summary], rows: &[f32]) -> Vec<usize> {
     let width = candidates.len().max(1);
     let mut hashes = vec![0; width];
     let mut varies = vec![false; width];
@@ -80,5 +80,5 @@ pub(super) fn distinct(candidates: &[Summary], rows: &[f32]) -> Vec<Summary> {
         }
     }
     let mut seen = HashSet::new();
-    (0..candidates.len()).filter(|&at| varies[at] && seen.insert(hashes[at])).map(|at| candidates[at]).collect()
+    (0..candidates.len()).filter(|&at| varies[at] && seen.insert(hashes[at])).collect()
 }

@@ -21,10 +21,10 @@ const FEWEST_TOPICS: usize = 4;
 /// Topics are made of a field's commonest terms, and learned from the first examples.
 const MOST_TERMS: u32 = 8192;
 const MOST_ROWS: usize = 6000;
-const ITERATIONS: usize = 4;
+const ITERATIONS: usize = 3;
 /// The angle of each turn is judged on this many of the commonest terms.
 const TERMS_FOR_TURNING: usize = 1024;
-const TURNING_SWEEPS: usize = 4;
+const TURNING_SWEEPS: usize = 2;
 
 pub(super) struct Topics<'a> {
     pub field: &'a FieldTerms,

@@ -1,7 +1,7 @@
 //! The columns of a `table` model.
 //!
-//! A row holds, in this order: summaries of the record's values, flags of single terms, and projections of its terms,
-//! which are topics and then the label's scores.
+//! A row holds, in this order: summaries of the record's values, contrasts of two summaries, flags of single terms,
+//! and projections of its terms, which are topics and then the label's scores.
 
 use std::ops::Range;
 
@@ -36,6 +36,7 @@ pub struct Column {
 pub(crate) struct Columns {
     pub columns: Vec<Column>,
     pub summaries: Vec<Summary>,
+    pub contrasts: Vec<Contrast>,
     /// The index of each flag's term in the vocabulary.
     pub flags: Packed<u16>,
     pub projections: Vec<Projection>,
@@ -70,6 +71,23 @@ pub(crate) enum Statistic {
     Hour,
 }
 
+/// A column that is the sum, or the difference, of two summaries on one scale.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Contrast {
+    pub first: Addend,
+    pub second: Addend,
+}
+
+/// `weight · (summary - mean)`.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Addend {
+    pub summary: Summary,
+    pub mean: f64,
+    pub weight: f64,
+}
+
 /// Columns that are linear in some of the record's terms, once those are scaled to unit length.
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -102,7 +120,7 @@ impl Columns {
         let projected: usize = self.projections.iter().map(Projection::width).sum();
         let HeldOut { keys, scores } = &self.held_out;
         !self.columns.is_empty()
-            && self.columns.len() == self.summaries.len() + self.flags.len() + projected
+            && self.columns.len() == self.summaries.len() + self.contrasts.len() + self.flags.len() + projected
             && self.projections.iter().all(Projection::is_consistent)
             && scores.len() <= keys.len() * projected
     }
