@@ -13,7 +13,7 @@ pub(super) const FOLDS: usize = 7;
 type Lanes = [f32; FOLDS + 1];
 
 const PENALTY: f32 = 1.0;
-const EPOCHS: u64 = 6;
+const EPOCHS: u64 = 8;
 
 /// A row to learn from.
 #[derive(Clone, Copy)]
