@@ -7,7 +7,7 @@ use clap::Args;
 
 use super::args::{Global, JsonArg, SettingsArgs};
 use crate::error::require;
-use crate::input::{Input, Source};
+use crate::input::{Input, InputFormat, Source};
 use crate::record::Path;
 use crate::{Options, Result};
 
@@ -17,6 +17,9 @@ pub(super) struct ReadArgs {
     /// Where the records are in each top-level value: `.`, `.[]`, `.features[]`
     #[arg(long, value_name = "PATH")]
     records: Option<Path>,
+    /// json, csv, tsv, or csv2 for semicolons and decimal commas [default: by the file's name, or else json]
+    #[arg(long, value_name = "FORMAT")]
+    input_format: Option<InputFormat>,
     /// Go on past bad records, and report how many there were
     #[arg(long)]
     skip_invalid: bool,
@@ -31,6 +34,7 @@ impl ReadArgs {
         );
         let files = if files.is_empty() { vec!["-".into()] } else { files };
         let mut input = Input {
+            format: self.input_format,
             records: self.records,
             skip_invalid: self.skip_invalid,
             threads: global.threads,
@@ -62,7 +66,7 @@ pub(super) struct LookupArgs {
 
 #[derive(Args)]
 pub(super) struct InputArgs {
-    /// JSON Lines or JSON files, plain, gzip or zstd [default: standard input]
+    /// JSON, JSON Lines, CSV or TSV files, plain, gzip or zstd, or folders of them [default: standard input]
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
     #[command(flatten)]

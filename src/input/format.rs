@@ -72,3 +72,24 @@ impl Extension {
         }
     }
 }
+
+/// Says what a file is, if its first bytes are those of a format that holds records and is not text.
+pub(super) fn foreign_format(head: &[u8]) -> Option<&'static str> {
+    Some(match head {
+        [b'P', b'A', b'R', b'1', 0x15, ..] | [b'P', b'A', b'R', b'E', ..=0x1f, ..] => {
+            "this is a Parquet file, and jsonvec reads JSON and CSV; docs/recipes.md shows how to pipe it in through DuckDB"
+        }
+        [b'P', b'K', 3, 4, ..] => "this is a zip archive or an Excel workbook; unpack it, or save the sheet as CSV",
+        [0xd0, 0xcf, 0x11, 0xe0, ..] => "this is an Excel workbook; save the sheet as CSV",
+        [b'B', b'Z', b'h', _, b'1', b'A', b'Y', ..] => "this is bzip2 data; pipe it in through `bzcat`",
+        [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => "this is xz data; pipe it in through `xzcat`",
+        _ if head.starts_with(b"ARROW1\0") => "this is an Arrow file; convert it to JSON Lines or CSV",
+        _ if head.starts_with(b"Obj\x01") => "this is an Avro file; convert it to JSON Lines or CSV",
+        _ if head.starts_with(b"SQLite format 3\0") => "this is an SQLite database; export a table as JSON Lines or CSV",
+        _ if head.starts_with(b"\x93NUMPY") => "this is a NumPy file of vectors, and not of records",
+        _ if head.get(257..).is_some_and(|rest| rest.starts_with(b"ustar\0") || rest.starts_with(b"ustar  \0")) => {
+            "this is a tar archive; unpack it, and name the folder"
+        }
+        _ => return None,
+    })
+}

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::chunk::Origin;
+use super::origin::Origin;
 use crate::record::{Node, Path, Record, write_compact};
 use crate::{Error, Result};
 

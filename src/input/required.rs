@@ -3,7 +3,9 @@
 use std::collections::VecDeque;
 
 use super::chunk::Chunk;
-use crate::record::{Parser, PathCheck, RequiredPath};
+use super::origin::Origin;
+use super::visit::Visitor;
+use crate::record::{Parser, PathCheck, Record, RequiredPath};
 use crate::{Error, Result};
 
 /// Chunks are held back until every path has matched, for up to this many records and bytes.
@@ -25,41 +27,36 @@ pub(super) struct Required<I> {
 
 impl<I: Iterator<Item = Result<Chunk>>> Required<I> {
     pub fn new(chunks: I, paths: &[RequiredPath], skip_invalid: bool, stream: bool) -> Self {
-        let (held, parser) = Default::default();
-        Self { chunks, check: PathCheck::new(paths), skip_invalid, stream, held, held_bytes: 0, parser }
+        let check = PathCheck::new(paths);
+        Self { chunks, check, skip_invalid, stream, held: VecDeque::new(), held_bytes: 0, parser: Parser::default() }
     }
 
-    fn pull(&mut self) -> Result<Option<Chunk>> {
-        let mut waiting = false;
-        // Between calls, chunks are held only if the wait for them is over.
-        while !self.check.is_satisfied() && (self.held.is_empty() || waiting) {
-            waiting = true;
-            let Some(chunk) = self.chunks.next().transpose()? else {
-                return self.check.finish().map(|()| self.held.pop_front());
-            };
+    /// Holds chunks until the paths have matched, the input has ended or patience has run out. After that last, it
+    /// holds one chunk at each call.
+    fn hold(&mut self) -> Result<()> {
+        let room = if self.stream { HELD_STREAM_BYTES } else { HELD_BYTES };
+        while !self.check.is_satisfied() {
+            let Some(chunk) = self.chunks.next().transpose()? else { return self.check.finish() };
             self.observe(&chunk)?;
             self.held_bytes += chunk.len();
             self.held.push_back(chunk);
-            let room = if self.stream { HELD_STREAM_BYTES } else { HELD_BYTES };
             if self.check.records() >= PATIENCE || self.held_bytes > room {
-                let gives_up = self.stream && !self.check.is_satisfied();
-                return if gives_up { Err(self.check.give_up()) } else { Ok(self.held.pop_front()) };
+                return if self.stream && !self.check.is_satisfied() { Err(self.check.give_up()) } else { Ok(()) };
             }
         }
-        self.held.pop_front().map(Ok).or_else(|| self.chunks.next()).transpose()
+        Ok(())
     }
 
     fn observe(&mut self, chunk: &Chunk) -> Result<()> {
-        let observed = chunk.each(&mut self.parser, self.skip_invalid, |record, _| {
-            if self.check.is_satisfied() || (self.stream && self.check.records() >= PATIENCE) {
-                return Err(Error::Interrupted);
-            }
+        let observe = |record: Record<'_>, _: &Origin<'_>| {
             self.check.observe(record);
-            Ok(())
-        });
-        match observed {
-            Err(error) if !self.check.is_satisfied() && !matches!(error, Error::Interrupted) => Err(error),
-            _ => Ok(()),
+            let has_seen_enough = self.check.is_satisfied() || (self.stream && self.check.records() >= PATIENCE);
+            if has_seen_enough { Err(Error::Interrupted) } else { Ok(()) }
+        };
+        let mut visitor = Visitor::new(observe, self.skip_invalid);
+        match chunk.each_text(|text| visitor.text(text, &mut self.parser)) {
+            Err(Error::Interrupted) => Ok(()),
+            result => result,
         }
     }
 }
@@ -68,6 +65,11 @@ impl<I: Iterator<Item = Result<Chunk>>> Iterator for Required<I> {
     type Item = Result<Chunk>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        self.pull().transpose()
+        if self.held.is_empty()
+            && let Err(error) = self.hold()
+        {
+            return Some(Err(error));
+        }
+        self.held.pop_front().map(Ok).or_else(|| self.chunks.next())
     }
 }

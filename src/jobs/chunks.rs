@@ -8,11 +8,14 @@ use crate::input::{Chunk, Input};
 use crate::parallel::Jobs;
 use crate::{Error, Result};
 
+/// With more sources than this, it is cheaper to read them as if one were a pipe than to ask.
+const FEW_SOURCES: usize = 100;
+
 /// The chunks of `input` as jobs, for rows that go to a `stream` or not. A pipe is read by a thread of its own, so that
 /// a run can end while a read waits.
 pub(crate) fn chunk_jobs(input: &Input, chunk_records: usize, stream: bool) -> Result<Jobs<'static, Chunk>> {
     let mut chunks = input.chunks(chunk_records, stream);
-    if input.size().is_some() {
+    if input.sources.len() <= FEW_SOURCES && input.size().is_some() {
         return Ok(Box::new(move |_| chunks.next()));
     }
     let (sender, receiver) = sync_channel(8);

@@ -2,7 +2,9 @@
 //!
 //! A record that fails on one of these is rewritten and parsed again, so clean records pay nothing.
 
+use super::outline::last_mark;
 use super::scan::Scanner;
+use crate::record::MAX_DEPTH;
 
 /// A rewritten record, in two forms with the same offsets.
 #[derive(Default)]
@@ -23,7 +25,7 @@ impl Repair {
         if !self.rewrite(&text[..near]) {
             return None;
         }
-        let len = Scanner::default().value_end(text.as_bytes(), 0).unwrap_or(text.len());
+        let len = reach(text.as_bytes());
         self.rewrite(&text[..len]).then_some(len)
     }
 
@@ -36,7 +38,8 @@ impl Repair {
         self.valid.clear();
         self.parseable.clear();
         self.grown.clear();
-        let (mut rest, mut in_string) = (text, false);
+        let mut rest = text;
+        let mut in_string = false;
         while let Some(first) = rest.chars().next() {
             let len = match first {
                 '\\' if in_string => escape_len(rest),
@@ -44,8 +47,8 @@ impl Repair {
                 _ if in_string => memchr::memchr2(b'"', b'\\', rest.as_bytes()).unwrap_or(rest.len()),
                 _ => rest.bytes().take_while(|&b| b.is_ascii_alphanumeric() || b"+-.".contains(&b)).count(),
             };
-            let token;
-            (token, rest) = rest.split_at(len.max(first.len_utf8()));
+            let token = &rest[..len.max(first.len_utf8())];
+            rest = &rest[token.len()..];
             in_string ^= first == '"';
             if in_string {
                 self.valid.push_str(token);
@@ -76,6 +79,30 @@ impl Repair {
             }
         }
     }
+}
+
+/// How far a parser could get into `text`: to the end of its first value, or just past a bracket that cannot be part
+/// of it. Stopping there keeps the work linear when records are cut off, and so never close.
+fn reach(text: &[u8]) -> usize {
+    if !text.first().is_some_and(|byte| b"[{".contains(byte)) {
+        return Scanner::default().value_end(text, 0).unwrap_or(text.len());
+    }
+    let mut depth = 0;
+    let mut at = 0;
+    while let Some(&byte) = text.get(at) {
+        match byte {
+            b'"' => at = Scanner::default().value_end(text, at).unwrap_or(text.len()) - 1,
+            b'[' | b'{' if depth > MAX_DEPTH || last_mark(&text[..at]).is_some_and(|mark| !b":,[".contains(&mark)) => {
+                return at + 1;
+            }
+            b'[' | b'{' => depth += 1,
+            b']' | b'}' if depth == 1 => return at + 1,
+            b']' | b'}' => depth -= 1,
+            _ => {}
+        }
+        at += 1;
+    }
+    text.len()
 }
 
 /// The length of the escape that `text` starts with. A surrogate pair is one escape.

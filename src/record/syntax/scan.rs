@@ -12,7 +12,9 @@ pub(crate) struct Scanner {
 
 /// The bytes that change the state.
 const STRUCTURAL: [bool; 256] = {
-    let (mut table, bytes, mut at) = ([false; 256], b"\"\\[]{}\n", 0);
+    let bytes = b"\"\\[]{}\n";
+    let mut table = [false; 256];
+    let mut at = 0;
     while at < bytes.len() {
         table[bytes[at] as usize] = true;
         at += 1;

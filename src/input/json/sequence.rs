@@ -1,15 +1,16 @@
-//! Cuts a sequence of top-level values into chunks of whole records, without parsing them.
+//! Cuts a sequence of top-level values into texts of whole records, without parsing them.
 //!
 //! In valid JSON no string holds a line break, and no two values in a container meet without a comma. So a line that
 //! starts a value, after one that ends a value, starts a record. Only the bytes after the last such line are scanned.
 
-use super::chunk::Chunk;
-use super::window::Window;
 use crate::Result;
+use crate::input::text::{Content, Part, Text};
+use crate::input::window::Window;
+use crate::record::syntax::RECORD_SEPARATOR;
 use crate::record::syntax::scan::Scanner;
 
 #[derive(Default)]
-pub(super) struct Sequence {
+pub(in crate::input) struct Sequence {
     scanner: Scanner,
     scanned: usize,
     /// The last thing scanned was a whole value, with no more than blanks after it on its line.
@@ -17,17 +18,17 @@ pub(super) struct Sequence {
 }
 
 impl Sequence {
-    pub fn next(&mut self, window: &mut Window) -> Result<Option<Chunk>> {
+    pub fn next(&mut self, window: &mut Window) -> Result<Option<Text>> {
         loop {
             let len = if window.ended { window.bytes().len() } else { self.whole_records(window.bytes()) };
             if len > 0 {
                 self.scanned = self.scanned.saturating_sub(len);
-                return Ok(Some(window.take(len, None)));
+                return Ok(Some(window.take(len, vec![Part { range: 0..len, content: Content::Values }])));
             }
             if window.ended {
                 return Ok(None);
             }
-            window.check_size(0)?;
+            window.check_size()?;
             window.read()?;
         }
     }
@@ -42,10 +43,11 @@ impl Sequence {
         }
         while let Some(&byte) = bytes.get(self.scanned) {
             if self.scanner.is_idle() {
-                if byte.is_ascii_whitespace() {
+                if byte.is_ascii_whitespace() || byte == RECORD_SEPARATOR {
                     self.scanned += 1;
                     if byte == b'\n' {
-                        (cut, self.after_value) = (self.scanned, false);
+                        cut = self.scanned;
+ self.after_value = false;
                     }
                     continue;
                 }
@@ -61,7 +63,8 @@ impl Sequence {
     }
 }
 
-fn starts_record(bytes: &[u8], start: usize) -> bool {
+/// Whether no valid record can run on into the line at `start`.
+pub(super) fn starts_record(bytes: &[u8], start: usize) -> bool {
     bytes.get(start).is_some_and(|byte| !byte.is_ascii_whitespace() && !b",:]}".contains(byte))
         && bytes[..start].trim_ascii_end().last().is_none_or(|byte| !b",:[{".contains(byte))
 }
