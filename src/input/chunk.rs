@@ -19,7 +19,11 @@ pub(crate) struct Chunk {
 pub(super) enum Body {
     Text(Text),
     /// Files that are still to be opened, so that many threads share that work.
-    SmallFiles { sources: Vec<Source>, bytes: usize, reading: Arc<Reading> },
+    SmallFiles {
+        sources: Vec<Source>,
+        bytes: usize,
+        reading: Arc<Reading>,
+    },
 }
 
 impl Chunk {

@@ -85,7 +85,9 @@ pub(super) fn foreign_format(head: &[u8]) -> Option<&'static str> {
         [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => "this is xz data; pipe it in through `xzcat`",
         _ if head.starts_with(b"ARROW1\0") => "this is an Arrow file; convert it to JSON Lines or CSV",
         _ if head.starts_with(b"Obj\x01") => "this is an Avro file; convert it to JSON Lines or CSV",
-        _ if head.starts_with(b"SQLite format 3\0") => "this is an SQLite database; export a table as JSON Lines or CSV",
+        _ if head.starts_with(b"SQLite format 3\0") => {
+            "this is an SQLite database; export a table as JSON Lines or CSV"
+        }
         _ if head.starts_with(b"\x93NUMPY") => "this is a NumPy file of vectors, and not of records",
         _ if head.get(257..).is_some_and(|rest| rest.starts_with(b"ustar\0") || rest.starts_with(b"ustar  \0")) => {
             "this is a tar archive; unpack it, and name the folder"

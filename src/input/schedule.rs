@@ -69,7 +69,11 @@ impl Schedule {
             sources.extend(self.sources.next());
         }
         self.bytes_read.fetch_add(bytes, Ordering::Relaxed);
-        (!sources.is_empty()).then(|| Body::SmallFiles { sources, bytes: bytes as usize, reading: self.reading.clone() })
+        (!sources.is_empty()).then(|| Body::SmallFiles {
+            sources,
+            bytes: bytes as usize,
+            reading: self.reading.clone(),
+        })
     }
 }
 

@@ -36,11 +36,13 @@ impl<F: FnMut(Record<'_>, &Origin<'_>) -> Result<()>> Visitor<F> {
                 Content::Values => self.values(&text.bytes[..range.end], parser, &mut origin)?,
                 Content::Rows(table) => self.rows(table, &text.bytes, range, parser, &mut origin)?,
                 Content::Bad(cause) => self.pass_over(origin.error(cause.clone()))?,
-                Content::Record { .. } | Content::Other => match Cursor::new(&text.bytes[range.clone()]).record(parser, 0) {
-                    Ok(_) if matches!(content, Content::Other) => {}
-                    Ok(json) => self.record(parser.record(json), &origin)?,
-                    Err(fault) => self.pass_over(origin.error_at(fault.offset, fault.message()))?,
-                },
+                Content::Record { .. } | Content::Other => {
+                    match Cursor::new(&text.bytes[range.clone()]).record(parser, 0) {
+                        Ok(_) if matches!(content, Content::Other) => {}
+                        Ok(json) => self.record(parser.record(json), &origin)?,
+                        Err(fault) => self.pass_over(origin.error_at(fault.offset, fault.message()))?,
+                    }
+                }
             }
         }
         Ok(())
@@ -64,10 +66,17 @@ impl<F: FnMut(Record<'_>, &Origin<'_>) -> Result<()>> Visitor<F> {
     /// Passes over a bad value, and returns its length. When bad records are skipped, the framer has already taken out
     /// all but those that lie within one line of JSON Lines.
     #[cold]
-    fn damaged(&mut self, cursor: &mut Cursor<'_>, parser: &mut Parser, origin: &Origin<'_>, fault: Fault) -> Result<usize> {
+    fn damaged(
+        &mut self,
+        cursor: &mut Cursor<'_>,
+        parser: &mut Parser,
+        origin: &Origin<'_>,
+        fault: Fault,
+    ) -> Result<usize> {
         let start = origin.offset;
         let line = Line::before(&cursor.bytes()[..start]);
-        let damage = Damage { start, fault_at: start + fault.offset, line, habits: Habits::JSON_LINES, is_complete: true };
+        let damage =
+            Damage { start, fault_at: start + fault.offset, line, habits: Habits::JSON_LINES, is_complete: true };
         match damage.extent(cursor, parser) {
             Extent::Ends(len) => {
                 let fault = damage::confined(fault, &cursor.bytes()[start..], len);

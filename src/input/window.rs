@@ -86,7 +86,8 @@ impl Window {
     /// Reads for a caller that will go through all the bytes again. A long window grows by a quarter, or to the likely
     /// end of a record, so that the total work stays linear.
     pub fn grow(&mut self) -> Result<()> {
-        let enough = if self.filled < CHEAP_TO_RESCAN { 0 } else { (self.filled + self.filled / 4).min(MAX_RECORD_BYTES) };
+        let enough =
+            if self.filled < CHEAP_TO_RESCAN { 0 } else { (self.filled + self.filled / 4).min(MAX_RECORD_BYTES) };
         loop {
             self.read()?;
             if self.ended || self.filled > enough || self.bytes().ends_with(b"}\n") {

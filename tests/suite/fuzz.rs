@@ -1,6 +1,6 @@
 //! Seeded mutation of inputs and paths. `JSONVEC_FUZZ=N` multiplies the number of cases.
 
-use jsonvec::input::{Input, Source};
+use jsonvec::input::{Input, InputFormat, Source};
 use jsonvec::run::{self, Encode};
 use jsonvec::settings::{Field, Path};
 use jsonvec::store::{Format, Output};
@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::support::*;
 
-fn cases(usual: u64) -> std::ops::Range<u64> {
+pub fn cases(usual: u64) -> std::ops::Range<u64> {
     0..usual * std::env::var("JSONVEC_FUZZ").map_or(1, |factor| factor.parse().unwrap())
 }
 
@@ -31,14 +31,48 @@ fn the_parser_agrees_with_serde_json_and_never_panics() {
         let mut bytes = random.value(3).to_string().into_bytes();
         (0..random.below(3)).for_each(|_| mutate(&mut bytes, &mut random));
         let (row, text) = (encoder.encode(&bytes), String::from_utf8_lossy(&bytes));
-        match serde_json::from_slice::<Value>(&bytes) {
+        let Some(strict) = str::from_utf8(&bytes).ok().map(as_strict_json) else {
+            assert!(row.is_err(), "{text}");
+            continue;
+        };
+        match serde_json::from_str::<Value>(&strict) {
+            // A number past 64 bits has digits that `Value` does not keep.
+            Ok(_) if has_long_number(&text) => assert!(row.unwrap().iter().all(|x| x.is_finite()), "{text}"),
             Ok(value) => assert!(row.unwrap() == encoder.encode(value.to_string()).unwrap(), "{text}"),
-            Err(_) => {
-                let lenient = ["NaN", "Infinity", "e", "\\ud", "\u{feff}"].iter().any(|form| text.contains(form));
-                assert!(row.is_err() || (lenient && row.unwrap().iter().all(|x| x.is_finite())), "{text}");
-            }
+            Err(_) => assert!(row.is_err(), "{text}"),
         }
     }
+}
+
+fn has_long_number(text: &str) -> bool {
+    text.split(|c: char| !c.is_ascii_digit() && c != '.').any(|number| number.len() > 18 && !number.contains('.'))
+}
+
+/// Rewrites what docs/input.md accepts beyond JSON, and nothing else.
+fn as_strict_json(text: &str) -> String {
+    let surrogate = |text: &str| {
+        let unit = u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok()?;
+        (0xd800..0xe000).contains(&unit).then_some(unit)
+    };
+    let mut rest = text.trim_matches([' ', '\t', '\r', '\n', '\u{feff}']);
+    let mut strict = String::new();
+    let mut in_string = false;
+    while let Some(first) = rest.chars().next() {
+        let word = rest.split(|c: char| !c.is_ascii_alphanumeric() && !"+-.".contains(c)).next().unwrap();
+        let is_too_large = serde_json::from_str::<serde::de::IgnoredAny>(word).is_ok() && word.parse().is_ok_and(f64::is_infinite);
+        let (len, replacement) = match (in_string, surrogate(rest)) {
+            (true, Some(..0xdc00)) if matches!(surrogate(&rest[6..]), Some(0xdc00..)) => (12, None),
+            (true, Some(_)) => (6, Some("\\ufffd")),
+            (true, None) if first == '\\' => (rest.ceil_char_boundary(2), None),
+            (false, _) if is_too_large || ["NaN", "Infinity", "-Infinity"].contains(&word) => (word.len(), Some("null")),
+            (false, _) if !word.is_empty() => (word.len(), None),
+            _ => (first.len_utf8(), None),
+        };
+        strict.push_str(replacement.unwrap_or(&rest[..len]));
+        in_string ^= first == '"';
+        rest = &rest[len..];
+    }
+    strict
 }
 
 #[test]
@@ -67,6 +101,26 @@ fn the_reader_finds_every_record_and_never_panics() {
             assert!(String::from_utf8(folder.read("out.jsonl")).unwrap().lines().all(is_json), "seed {seed}");
         }
         assert!(mutations > 0 || result.unwrap().rows == count as u64, "seed {seed}");
+    }
+}
+
+#[test]
+fn the_csv_reader_never_panics_and_gives_valid_json() {
+    let (folder, encoder) = (Folder::new(), encoder("--dim 16 --show ."));
+    let pieces = ["a", "b c", ",", ",", ";", "\t", "\"", "\"\"", "\n", "\n", "\r", "1", "0", "1,5", ".", "-", "e", " ", "\\", "\u{feff}", "[]"];
+    for seed in cases(1000) {
+        let mut random = Random::new(seed);
+        let header = random.pick(&["", "a,b\n", "a;b;c\r\n", "a\tb\n", "a\n"]);
+        let rows: String = (0..random.below(30)).map(|_| random.pick(&pieces)).collect();
+        let sources = vec![Source::Text(format!("{header}{rows}").into_bytes().into())];
+        let format = Some(random.pick(&[InputFormat::Csv, InputFormat::Csv, InputFormat::Csv2, InputFormat::Tsv]));
+        let input = Input { sources, format, skip_invalid: true, threads: 1, ..Input::default() };
+        let job = Encode { input, output: Output::file(folder.path("out.jsonl")), ..Encode::default() };
+        if let Ok(summary) = run::encode(&encoder, &job, &()) {
+            let records = column(&folder.lines("out.jsonl"), "/fields/.");
+            let objects = records.as_array().unwrap().iter().filter(|record| record.is_object());
+            assert_eq!(objects.count() as u64, summary.rows, "{header}{rows}");
+        }
     }
 }
 

@@ -1,5 +1,10 @@
 //! Files as people really have them.
 
+mod csv;
+mod damage;
+mod folders;
+mod misread;
+
 use std::io::{BufRead, BufReader, Write};
 
 use serde_json::{Value, json};
@@ -12,8 +17,21 @@ fn gzip(bytes: &[u8]) -> Vec<u8> {
     encoder.finish().unwrap()
 }
 
+/// As `zstd --long=31` writes when it reads a pipe.
+fn zstd_with_longest_window(text: &str) -> Vec<u8> {
+    let mut frame = zstd::encode_all(text.as_bytes(), 1).unwrap();
+    assert_eq!(frame[4] & 0x20, 0, "the frame must have a window descriptor");
+    frame[5] = (31 - 10) << 3;
+    frame
+}
+
 fn customers() -> Vec<Value> {
     CUSTOMERS.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+/// The `id` of each row that `encode` gives for a file.
+fn ids(folder: &Folder, arguments: &str) -> Value {
+    column(&folder.ok(&format!("encode {arguments} --format jsonl --dim 16 --keep .id")).lines(), "/fields/id")
 }
 
 fn pretty(records: &[Value]) -> String {
@@ -39,6 +57,11 @@ fn every_way_of_saving_gives_the_same_rows() {
         ("one-line.json", text.replace('\n', "").into(), ""),
         ("nfd.jsonl", text.replace('ö', "o\u{308}").replace(" the ", "\u{a0}the ").into(), ""),
         ("members.gz", [gzip(head), gzip(tail)].concat(), ""),
+        ("padded.gz", [gzip(head), vec![0; 9], gzip(tail), vec![0; 600]].concat(), ""),
+        ("skippable.zst", [&b"\x5e\x2a\x4d\x18\x02\0\0\0ab"[..], &zstd_with_longest_window(text)].concat(), ""),
+        ("long.zst", zstd_with_longest_window(text), ""),
+        ("seq.json-seq", text.lines().map(|line| format!("\x1e{line}\n")).collect::<String>().into(), ""),
+        ("seq.json", customers().iter().map(|record| format!("\x1e{record:#}\n")).collect::<String>().into(), ""),
         ("frames.zst", [head, tail].map(|part| zstd::encode_all(part, 1).unwrap()).concat(), ""),
         ("pretty.json", pretty(&customers()).into(), ""),
         ("flat.json", pretty(&customers()).replace("  ", "").into(), ""),
@@ -130,9 +153,9 @@ fn errors_give_the_place_and_the_cause() {
         ("a.jsonl", b"{\"a\":1}\n{\"a\":\"te", "line 2, column 9: the record is cut off"),
         ("a.jsonl", b"{\"a\":NaN,\"b\":x}", "line 1, column 14"),
         ("a.jsonl", b"{\n  \"a\": 1,\n  \"b\": x\n}\n", "line 3, column 8"),
-        ("a.csv", b"name,age\nAda,36\n", "looks like CSV"),
-        ("a.csv", b"\"name\",\"age\"\n", "looks like CSV"),
-        ("a.csv", b"1;2\n3;4\n", "looks like CSV"),
+        ("a.txt", b"name,age\nAda,36\n", "looks like CSV"),
+        ("a.txt", b"\"name\",\"age\"\n", "looks like CSV"),
+        ("a.txt", b"1;2\n3;4\n", "looks like CSV"),
         ("a.jsonl", b"{'a': 1}\n", "Python repr"),
         ("a.jsonl", b"{\"a\": None}\n", "Python repr"),
         ("a.jsonl", b"// export\n{}\n", "comment"),
@@ -215,8 +238,12 @@ fn several_inputs_are_named_in_the_rows_file() {
     folder.write("a.jsonl", "{\"id\":1}");
     folder.write("b.json", "[\n{\"id\":2},\n\n{\"id\":3}]");
     folder.ok("encode a.jsonl b.json -o out.csv --keep .id");
-    let label = |(file, line, id)| json!({"file": file, "line": line, "fields": {"id": id}});
-    assert_eq!(folder.lines("out.csv.rows.jsonl"), [("a.jsonl", 1, 1), ("b.json", 2, 2), ("b.json", 4, 3)].map(label));
+    let expected = [
+        json!({"file": "a.jsonl", "line": 1, "fields": {"id": 1}}),
+        json!({"file": "b.json", "line": 2, "index": 0, "fields": {"id": 2}}),
+        json!({"file": "b.json", "line": 4, "index": 1, "fields": {"id": 3}}),
+    ];
+    assert_eq!(folder.lines("out.csv.rows.jsonl"), expected);
 }
 
 /// Each read below would wait for ever if the row, or the error, waited for more input.

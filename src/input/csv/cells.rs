@@ -36,8 +36,11 @@ impl<'a> Cells<'a> {
         self.count = 0;
         let mut written = 0;
         loop {
-            let (result, read, wrote, ended) =
-                self.reader.read_record(&self.bytes[self.end..], &mut self.unquoted[written..], &mut self.ends[self.count..]);
+            let (result, read, wrote, ended) = self.reader.read_record(
+                &self.bytes[self.end..],
+                &mut self.unquoted[written..],
+                &mut self.ends[self.count..],
+            );
             self.end += read;
             written += wrote;
             self.count += ended;

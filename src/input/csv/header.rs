@@ -110,12 +110,13 @@ fn rows_of_width(rows: &[Row], width: usize) -> usize {
 
 /// The delimiter that gives the most rows one width.
 fn likeliest_delimiter(head: &[u8]) -> u8 {
-    let fits = DELIMITERS.into_iter().filter(|&delimiter| memchr::memchr(delimiter, head).is_some()).filter_map(|delimiter| {
-        let rows = sample(head, 0, delimiter);
-        let width = usual_width(&rows)?;
-        let agreeing = rows_of_width(&rows, width);
-        (2 * agreeing > rows.len() || rows[0].width > 1).then_some(((agreeing, width), delimiter))
-    });
+    let fits =
+        DELIMITERS.into_iter().filter(|&delimiter| memchr::memchr(delimiter, head).is_some()).filter_map(|delimiter| {
+            let rows = sample(head, 0, delimiter);
+            let width = usual_width(&rows)?;
+            let agreeing = rows_of_width(&rows, width);
+            (2 * agreeing > rows.len() || rows[0].width > 1).then_some(((agreeing, width), delimiter))
+        });
     fits.max_by_key(|(fit, _)| *fit).map_or(b',', |(_, delimiter)| delimiter)
 }
 
@@ -128,10 +129,12 @@ fn choose_header(rows: &[Row]) -> Result<&Row, &'static str> {
     let most_filled = usual().map(|row| row.filled).max().unwrap_or(0);
     let reach = usual().map(|row| row.reach).max().unwrap_or(0);
     // An index column has no name, so a first row that reaches the last column is the header however empty it is.
-    let at = rows.iter().position(|row| row.reach >= reach && (row.start == rows[0].start || 2 * row.filled > most_filled));
+    let at =
+        rows.iter().position(|row| row.reach >= reach && (row.start == rows[0].start || 2 * row.filled > most_filled));
     let (titles, [header, below @ ..]) = rows.split_at(at.unwrap_or(0)) else { return Ok(&rows[0]) };
     let heads_numbers = header.numbers.is_empty() && below.first().is_some_and(|row| !row.numbers.is_empty());
-    let is_under_plain_title = header.numbers.is_empty() && header.filled > 2 && titles.iter().all(|row| row.filled == 1);
+    let is_under_plain_title =
+        header.numbers.is_empty() && header.filled > 2 && titles.iter().all(|row| row.filled == 1);
     let is_set_apart = header.follows_blank && header.numbers.len() < header.filled;
     if titles.is_empty() || heads_numbers || is_under_plain_title || is_set_apart {
         Ok(header)
@@ -147,7 +150,10 @@ fn name_columns(line: &[u8], header: &Row, table: &mut Table) -> Result<(), Mess
         return Err("there are NUL bytes, as in a binary file or UTF-16 without a byte order mark".into());
     }
     if line.starts_with(b"{\"") || line.starts_with(b"[{") {
-        return Err(message!["this looks like JSON, not CSV; to read it as that, pass ", Setting::InputFormat.with("json")]);
+        return Err(message![
+            "this looks like JSON, not CSV; to read it as that, pass ",
+            Setting::InputFormat.with("json")
+        ]);
     }
     if header.width > MAX_COLUMNS {
         return Err(format!("the header has more than the limit of {MAX_COLUMNS} columns").into());
@@ -156,9 +162,12 @@ fn name_columns(line: &[u8], header: &Row, table: &mut Table) -> Result<(), Mess
     cells.advance();
     let named = || cells.iter().take(header.reach);
     // pandas numbers the columns that it has no names for.
-    let is_numbered = named().filter(|cell| !cell.is_empty()).zip(0u32..).all(|(cell, at)| cell == at.to_string().as_bytes());
+    let is_numbered =
+        named().filter(|cell| !cell.is_empty()).zip(0u32..).all(|(cell, at)| cell == at.to_string().as_bytes());
     if header.numbers.len() == header.filled && !is_numbered {
-        return Err("the first row is all numbers, so the file seems to have no header; add a line of column names".into());
+        return Err(
+            "the first row is all numbers, so the file seems to have no header; add a line of column names".into()
+        );
     }
     table.is_padded = 2 * named().filter(|cell| unpadded(cell).len() < cell.len()).count() >= header.reach;
     let mut names = HashSet::new();

@@ -52,7 +52,11 @@ fn is_written_with(cell: &[u8], decimal: u8, thousands: u8) -> bool {
     let unsigned = cell.strip_prefix(b"-").unwrap_or(cell);
     let first_group = digits(unsigned);
     let mut rest = &unsigned[first_group..];
-    while (1..=3).contains(&first_group) && unsigned[0] != b'0' && rest.first() == Some(&thousands) && digits(&rest[1..]) == 3 {
+    while (1..=3).contains(&first_group)
+        && unsigned[0] != b'0'
+        && rest.first() == Some(&thousands)
+        && digits(&rest[1..]) == 3
+    {
         rest = &rest[4..];
     }
     is_whole_part(&unsigned[..first_group]) && is_tail(rest, decimal)

@@ -20,7 +20,12 @@ pub(super) struct StrayQuote {
 }
 
 /// `bytes` start at the start of a row. `check_lines` is shown each cell that holds a line break, and may reject it.
-pub(super) fn whole_rows(bytes: &[u8], delimiter: u8, is_complete: bool, check_lines: impl Fn(&[u8]) -> bool) -> WholeRows {
+pub(super) fn whole_rows(
+    bytes: &[u8],
+    delimiter: u8,
+    is_complete: bool,
+    check_lines: impl Fn(&[u8]) -> bool,
+) -> WholeRows {
     let ends_cell = |byte: u8| byte == delimiter || byte == b'\n' || byte == b'\r';
     let mut len = 0;
     let mut at = 0;
@@ -28,7 +33,9 @@ pub(super) fn whole_rows(bytes: &[u8], delimiter: u8, is_complete: bool, check_l
         let quote = memchr::memchr(b'"', &bytes[at..]).map(|skipped| at + skipped);
         let unquoted = &bytes[at..quote.unwrap_or(bytes.len())];
         len = memchr::memrchr(b'\n', unquoted).map_or(len, |last| at + last + 1);
-        let Some(open) = quote else { return WholeRows { len: if is_complete { bytes.len() } else { len }, stray: None } };
+        let Some(open) = quote else {
+            return WholeRows { len: if is_complete { bytes.len() } else { len }, stray: None };
+        };
         at = open + 1;
         if open > 0 && !ends_cell(bytes[open - 1]) && &bytes[len..open] != BYTE_ORDER_MARK {
             continue;
@@ -39,7 +46,9 @@ pub(super) fn whole_rows(bytes: &[u8], delimiter: u8, is_complete: bool, check_l
             return WholeRows { len, stray: None };
         }
         match close.end {
-            Some(end) if next.is_none_or(ends_cell) && (!close.has_line_break || check_lines(&bytes[open..end])) => at = end,
+            Some(end) if next.is_none_or(ends_cell) && (!close.has_line_break || check_lines(&bytes[open..end])) => {
+                at = end
+            }
             end => {
                 let stray = StrayQuote { at: open, passes_line_end: close.has_line_break || end.is_none() };
                 return WholeRows { len, stray: Some(stray) };

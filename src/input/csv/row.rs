@@ -30,7 +30,12 @@ struct Object {
 impl<'a> RowReader<'a> {
     pub fn new(table: &'a Table, bytes: &'a [u8]) -> Self {
         let has_escaped_key = table.columns.iter().any(|column| needs_escapes(column.name.as_bytes()));
-        Self { table, cells: Cells::new(bytes, table.delimiter, table.has_quoting), has_escaped_key, object: Object::default() }
+        Self {
+            table,
+            cells: Cells::new(bytes, table.delimiter, table.has_quoting),
+            has_escaped_key,
+            object: Object::default(),
+        }
     }
 
     /// Moves to the next row that holds a record, and returns its offset.
@@ -97,7 +102,8 @@ impl<'a> RowReader<'a> {
 impl Object {
     #[inline]
     fn push(&mut self, column: &Column, cell: &[u8], may_need_escapes: bool) -> Result<(), Message> {
-        let json_key = column.json_key.as_ref().ok_or("the row has a value in a column that the header does not name")?;
+        let json_key =
+            column.json_key.as_ref().ok_or("the row has a value in a column that the header does not name")?;
         if self.json.len() > 1 {
             self.json.push(b',');
         }
@@ -180,7 +186,10 @@ fn needs_escapes(text: &[u8]) -> bool {
 fn ambiguous_number(column: &Column, cell: &[u8]) -> Message {
     let cell = String::from_utf8_lossy(cell);
     message![
-        format!("{cell} in the column {:?} may have decimals or thousands, and the first rows do not show which; ", column.name),
+        format!(
+            "{cell} in the column {:?} may have decimals or thousands, and the first rows do not show which; ",
+            column.name
+        ),
         "for semicolons and decimal commas pass ",
         Setting::InputFormat.with("csv2"),
         ", and otherwise save the file with commas between cells and decimal points"

@@ -50,7 +50,8 @@ impl Rows {
                 }
                 if window.is_past_limit() {
                     let limit = MAX_RECORD_BYTES >> 20;
-                    return Err(window.error(0, format!("the row is larger than the limit of {limit} MiB, or has an open quote")));
+                    return Err(window
+                        .error(0, format!("the row is larger than the limit of {limit} MiB, or has an open quote")));
                 }
                 window.grow()?;
             }
@@ -74,13 +75,18 @@ impl Rows {
             let Some(line_end) = line_end.or(window.ended.then_some(bytes.len())) else { return row_start };
             // Quotes that do not pair up on the line may have opened a cell, whose other lines would pass for rows.
             let may_go_on = passes_line_end || memchr::memchr_iter(b'"', &bytes[quote..line_end]).count() % 2 == 1;
-            if is_tsv {
+            if may_go_on && line_end == bytes.len() && !window.ended {
+                return row_start;
+            } else if is_tsv {
                 parts.push(Part { range: row_start..line_end, content: Content::Rows(self.unquoted_table.clone()) });
-            } else if may_go_on && (line_end < bytes.len() || !window.ended) {
+            } else if may_go_on && line_end < bytes.len() {
                 self.error = Some(window.error(quote, OPEN_QUOTE));
                 return row_start;
             } else {
-                parts.push(Part::bad(quote, if may_go_on { "the row is cut off inside a quoted cell" } else { STRAY_QUOTE }.into()));
+                parts.push(Part::bad(
+                    quote,
+                    if may_go_on { "the row is cut off inside a quoted cell" } else { STRAY_QUOTE }.into(),
+                ));
             }
             at = line_end;
         }
@@ -89,7 +95,9 @@ impl Rows {
     /// Most writers of TSV do not quote. So text between two quotes is no cell if it has the tabs of whole rows.
     fn reads_as_rows(&self, cell: &[u8]) -> bool {
         let count = |byte| memchr::memchr_iter(byte, cell).count();
-        self.table.delimiter == b'\t' && count(b'\t') > 0 && count(b'\t') >= count(b'\n') * (self.table.columns.len() - 1)
+        self.table.delimiter == b'\t'
+            && count(b'\t') > 0
+            && count(b'\t') >= count(b'\n') * (self.table.columns.len() - 1)
     }
 }
 

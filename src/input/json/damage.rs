@@ -112,7 +112,10 @@ impl Damage {
         let next = self.start + 1 + memchr::memrchr(b'{', up_to_fault)?;
         // After a closing brace, the object that it closes may as well be the new record. After a line break, lines tell.
         let before = &bytes[self.start..next];
-        if before[0] != b'{' || last_mark(before) == Some(b'}') || before[before.trim_ascii_end().len()..].contains(&b'\n') {
+        if before[0] != b'{'
+            || last_mark(before) == Some(b'}')
+            || before[before.trim_ascii_end().len()..].contains(&b'\n')
+        {
             return None;
         }
         let end = match cursor.value(parser, next) {

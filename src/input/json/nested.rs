@@ -206,7 +206,8 @@ impl Nested {
         // A value that is reported here is one bad record, whether or not it parses.
         if !self.account(state, is_record || is_null_list, range.start) {
             let index = self.stack.last().filter(|frame| !frame.is_object).map(|frame| frame.members as u64 - 1);
-            self.parts.push(Part { range, content: if is_record { Content::Record { index } } else { Content::Other } });
+            self.parts
+                .push(Part { range, content: if is_record { Content::Record { index } } else { Content::Other } });
         }
         self.expect = self.after_value();
         Ok(true)

@@ -151,7 +151,8 @@ impl Salvage {
             Err(fault) if fault.cut_off && !is_complete => return Finding::Unfinished,
             Err(fault) => fault,
         };
-        let damage = Damage { start, fault_at: start + fault.offset, line: self.line, habits: self.habits, is_complete };
+        let damage =
+            Damage { start, fault_at: start + fault.offset, line: self.line, habits: self.habits, is_complete };
         match damage.extent(cursor, &mut self.parser) {
             Extent::Ends(_) if self.is_second_element(cursor, start) => Finding::Uncertain(fault),
             Extent::Ends(len) => Finding::Bad { len, fault: damage::confined(fault, bytes, len) },
@@ -176,7 +177,9 @@ impl Salvage {
         let is_unusual = closes_elsewhere
             || self.line.indent != self.habits.indent
             || (self.follows_bad_record && self.habits.shape != Shape::OneLine)
-            || (self.habits.shape != Shape::OneLine && !bytes[..len].ends_with(b"\n}") && bytes[..len].contains(&b'\n'));
+            || (self.habits.shape != Shape::OneLine
+                && !bytes[..len].ends_with(b"\n}")
+                && bytes[..len].contains(&b'\n'));
         if !is_unusual || self.habits.has_separators {
             return Finding::Good { len };
         }

@@ -47,7 +47,7 @@ impl Sequence {
                     self.scanned += 1;
                     if byte == b'\n' {
                         cut = self.scanned;
- self.after_value = false;
+                        self.after_value = false;
                     }
                     continue;
                 }

@@ -81,7 +81,8 @@ pub(in crate::input) fn is_lone_array(window: &mut Window, is_document: bool) ->
     let Some(next) = next_mark(window, end)? else { return Ok(true) };
     let mark = window.bytes()[next];
     let starts_line = window.bytes()[end..next].contains(&b'\n');
-    let starts_value = b"[{".contains(&mark) || (starts_line && (mark.is_ascii_alphanumeric() || b"\"-".contains(&mark)));
+    let starts_value =
+        b"[{".contains(&mark) || (starts_line && (mark.is_ascii_alphanumeric() || b"\"-".contains(&mark)));
     Ok(is_document && !starts_value)
 }
 
@@ -115,7 +116,10 @@ pub(in crate::input) fn refuse_containers(window: &mut Window, collection: &Coll
     if next_mark(window, end)?.is_some() || (!wrapper.is_bare && collection.is_of_documents()) {
         return Ok(());
     }
-    Err(Error::file(&*window.name, ambiguous("the only value is an object that is nearly all one array", &wrapper.path)))
+    Err(Error::file(
+        &*window.name,
+        ambiguous("the only value is an object that is nearly all one array", &wrapper.path),
+    ))
 }
 
 /// Whether `object` is like `{"index":{"_id":"1"}}`.
@@ -128,7 +132,8 @@ fn is_bulk_action(object: &[u8]) -> bool {
     actions.len() == 1
         && actions.iter().all(|(action, parameters)| {
             // A document's own `version` is no sign of a dump.
-            let names_target = parameters.is_empty() || BULK_PARAMETERS[..2].iter().any(|key| parameters.contains_key(key));
+            let names_target =
+                parameters.is_empty() || BULK_PARAMETERS[..2].iter().any(|key| parameters.contains_key(key));
             let is_plain = parameters.keys().all(|key| BULK_PARAMETERS.contains(key));
             BULK_ACTIONS.contains(action) && (parameters.contains_key("_index") || (names_target && is_plain))
         })

@@ -1,7 +1,7 @@
 //! Names the cause when text is not JSON, in the terms of whoever saved the file.
 
 use crate::message::{Message, Setting, message};
-use crate::record::{MAX_DEPTH, MAX_RECORD_BYTES, MAX_VALUES};
+use crate::record::limits::{MAX_DEPTH, MAX_RECORD_BYTES, MAX_VALUES};
 
 pub(crate) const NOT_UTF8: &str =
     "the text is not valid UTF-8; if it is Latin-1 or Windows-1252, convert it with `iconv -f cp1252 -t utf-8`";

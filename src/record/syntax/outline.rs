@@ -4,7 +4,7 @@
 //! count as letters, and one lost bracket makes those records members of this one. So every bracket here must stand
 //! where a bracket can, and every string that holds one must stand where a string can.
 
-use crate::record::MAX_DEPTH;
+use crate::record::limits::MAX_DEPTH;
 
 /// Where a value ends.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -4,7 +4,7 @@
 
 use super::outline::last_mark;
 use super::scan::Scanner;
-use crate::record::MAX_DEPTH;
+use crate::record::limits::MAX_DEPTH;
 
 /// A rewritten record, in two forms with the same offsets.
 #[derive(Default)]
