@@ -59,12 +59,15 @@ fn as_strict_json(text: &str) -> String {
     let mut in_string = false;
     while let Some(first) = rest.chars().next() {
         let word = rest.split(|c: char| !c.is_ascii_alphanumeric() && !"+-.".contains(c)).next().unwrap();
-        let is_too_large = serde_json::from_str::<serde::de::IgnoredAny>(word).is_ok() && word.parse().is_ok_and(f64::is_infinite);
+        let is_too_large =
+            serde_json::from_str::<serde::de::IgnoredAny>(word).is_ok() && word.parse().is_ok_and(f64::is_infinite);
         let (len, replacement) = match (in_string, surrogate(rest)) {
             (true, Some(..0xdc00)) if matches!(surrogate(&rest[6..]), Some(0xdc00..)) => (12, None),
             (true, Some(_)) => (6, Some("\\ufffd")),
             (true, None) if first == '\\' => (rest.ceil_char_boundary(2), None),
-            (false, _) if is_too_large || ["NaN", "Infinity", "-Infinity"].contains(&word) => (word.len(), Some("null")),
+            (false, _) if is_too_large || ["NaN", "Infinity", "-Infinity"].contains(&word) => {
+                (word.len(), Some("null"))
+            }
             (false, _) if !word.is_empty() => (word.len(), None),
             _ => (first.len_utf8(), None),
         };
@@ -107,7 +110,10 @@ fn the_reader_finds_every_record_and_never_panics() {
 #[test]
 fn the_csv_reader_never_panics_and_gives_valid_json() {
     let (folder, encoder) = (Folder::new(), encoder("--dim 16 --show ."));
-    let pieces = ["a", "b c", ",", ",", ";", "\t", "\"", "\"\"", "\n", "\n", "\r", "1", "0", "1,5", ".", "-", "e", " ", "\\", "\u{feff}", "[]"];
+    let pieces = [
+        "a", "b c", ",", ",", ";", "\t", "\"", "\"\"", "\n", "\n", "\r", "1", "0", "1,5", ".", "-", "e", " ", "\\",
+        "\u{feff}", "[]",
+    ];
     for seed in cases(1000) {
         let mut random = Random::new(seed);
         let header = random.pick(&["", "a,b\n", "a;b;c\r\n", "a\tb\n", "a\n"]);

@@ -33,7 +33,8 @@ fn assert_reads(name: &str, bytes: impl AsRef<[u8]>, records: &Value) {
 
 #[test]
 fn every_way_of_saving_a_table_gives_the_same_records() {
-    let german = "id;name;price;stock;ok\n1;\"Nail, 5\"\"\";1,25;1.200;TRUE\n2;\"Two\nlines\";1.234,5;;FALSE\n3;Öl;-0,125;7;\n";
+    let german =
+        "id;name;price;stock;ok\n1;\"Nail, 5\"\"\";1,25;1.200;TRUE\n2;\"Two\nlines\";1.234,5;;FALSE\n3;Öl;-0,125;7;\n";
     let tabs = "id\tname\tprice\tstock\tok\n1\tNail, 5\"\t1.25\t1200\tTrue\n2\t\"Two\nlines\"\t1234.5\t\tFalse\n3\tÖl\t-0.125\t7\t\n";
     let (head, tail) = CLEAN.split_at(CLEAN.find("3,Öl").unwrap());
     for text in [
@@ -127,7 +128,11 @@ fn a_long_table_serves_every_command_as_its_json_does() {
         table += &format!("{id},{kind},\"{}\",{size}\n", text.replace('"', "\"\""));
         json!({"id": id, "kind": kind, "text": text, "size": size})
     });
-    for command in ["encode --format raw --dim 32", "encode --format raw --dim 32 --group-by .kind --rows /dev/null", "fit --label .kind"] {
+    for command in [
+        "encode --format raw --dim 32",
+        "encode --format raw --dim 32 --group-by .kind --rows /dev/null",
+        "fit --label .kind",
+    ] {
         let from_table = folder.pipe(&format!("{command} --input-format csv"), &table).ok().stdout;
         assert!(!from_table.is_empty() && from_table == folder.pipe(command, &records).ok().stdout, "{command}");
     }

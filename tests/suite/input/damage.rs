@@ -198,7 +198,9 @@ fn damage_never_loses_or_invents_a_row() {
         }
         if !is_right || !is_same {
             wrong.push(format!("seed {seed}: {layout:?}, {harm:?}: right {is_right}, same {is_same}"));
-            if let Ok(keep) = std::env::var("KEEP") { std::fs::write(format!("{keep}/{seed}"), &case.bytes).unwrap(); } // DEBUG
+            if let Ok(keep) = std::env::var("KEEP") {
+                std::fs::write(format!("{keep}/{seed}"), &case.bytes).unwrap();
+            } // DEBUG
         }
     }
     assert!(wrong.is_empty(), "{wrong:#?}");
@@ -252,7 +254,9 @@ fn an_input_of_only_bad_records_fails_and_replaces_nothing() {
     let before = folder.read("v.npy");
     // Each line is the start of one deep record, which once made the work quadratic.
     folder.write("bad.jsonl", "{\"x\":NaN,\"tags\":[1,\n".repeat(2000));
-    for command in ["encode bad.jsonl -o v.npy", "encode bad.jsonl -o v.npy --group-by .x", "fit bad.jsonl", "inspect bad.jsonl"] {
+    for command in
+        ["encode bad.jsonl -o v.npy", "encode bad.jsonl -o v.npy --group-by .x", "fit bad.jsonl", "inspect bad.jsonl"]
+    {
         let run = folder.run(&format!("{command} --skip-invalid"));
         run.fails(1, "every record is invalid (2000 in all); the first: bad.jsonl: line 1,");
     }

@@ -42,7 +42,9 @@ fn many_small_files_among_large_ones_give_the_rows_of_one_file() {
     }
     let expected = folder.pipe("encode --format raw --dim 32 --exclude .id", joined).ok().stdout;
     for threads in [1, 3] {
-        assert!(folder.ok(&format!("encode in --format raw --dim 32 --exclude .id --threads {threads}")).stdout == expected);
+        assert!(
+            folder.ok(&format!("encode in --format raw --dim 32 --exclude .id --threads {threads}")).stdout == expected
+        );
     }
     write(&folder, "in/2/222.json", "{\"a\":x}");
     write(&folder, "in/6/666.json", "{\"a\":x}");

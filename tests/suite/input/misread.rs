@@ -22,7 +22,10 @@ fn a_wrapper_around_the_records_names_their_path() {
             let advice = format!("--records '{path}'");
             folder.run("encode a.json").fails(1, &advice);
             folder.pipe("inspect", &text).fails(1, &advice);
-            assert_eq!(folder.shell(&format!("jsonvec encode a.json --dim 16 {advice}")).ok().text().lines().count(), count);
+            assert_eq!(
+                folder.shell(&format!("jsonvec encode a.json --dim 16 {advice}")).ok().text().lines().count(),
+                count
+            );
             assert_eq!(folder.ok("encode a.json --dim 16 --records .").text().lines().count(), 1);
         }
     }
