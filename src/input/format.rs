@@ -73,6 +73,9 @@ impl Extension {
     }
 }
 
+/// As many bytes as [`foreign_format`] looks at.
+pub(super) const SIGNATURE_BYTES: usize = 265;
+
 /// Says what a file is, if its first bytes are those of a format that holds records and is not text.
 pub(super) fn foreign_format(head: &[u8]) -> Option<&'static str> {
     Some(match head {

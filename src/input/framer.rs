@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
 use super::csv::rows::Rows;
-use super::format::{Extension, InputFormat, foreign_format};
+use super::format::{Extension, InputFormat, SIGNATURE_BYTES, foreign_format};
 use super::json::nested::Nested;
 use super::json::salvage::Salvage;
 use super::json::sequence::Sequence;
@@ -40,10 +40,7 @@ impl Framer {
     /// The bytes taken from the source are added to `progress`.
     pub fn open(source: &Source, reading: &Reading, progress: Arc<AtomicU64>) -> Result<Self> {
         let mut window = Window::new(source.open(progress)?, source.name().into(), reading.chunk_records);
-        window.read()?;
-        if let Some(cause) = foreign_format(window.bytes()) {
-            return Err(Error::file(&*window.name, cause));
-        }
+        refuse_foreign_format(&mut window)?;
         let extension = Extension::of(&window.name);
         let form = match reading.format.or(extension.map(Extension::format)).unwrap_or(InputFormat::Json) {
             InputFormat::Json => json_form(&mut window, source, reading, extension == Some(Extension::Json))?,
@@ -60,6 +57,15 @@ impl Framer {
             Form::Rows(form) => form.next(&mut self.window),
         }
     }
+}
+
+fn refuse_foreign_format(window: &mut Window) -> Result<()> {
+    // A pipe must not be kept waiting once it has given what may be a record.
+    let may_be_record = |head: &[u8]| head.starts_with(b"{") || head.contains(&b'\n');
+    while !window.ended && window.bytes().len() < SIGNATURE_BYTES && !may_be_record(window.bytes()) {
+        window.read()?;
+    }
+    foreign_format(window.bytes()).map_or(Ok(()), |cause| Err(Error::file(&*window.name, cause)))
 }
 
 /// `is_document` says that the source's name ends in `.json`.

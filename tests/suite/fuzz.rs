@@ -38,7 +38,7 @@ fn the_parser_agrees_with_serde_json_and_never_panics() {
         match serde_json::from_str::<Value>(&strict) {
             // A number past 64 bits has digits that `Value` does not keep.
             Ok(_) if has_long_number(&text) => assert!(row.unwrap().iter().all(|x| x.is_finite()), "{text}"),
-            Ok(value) => assert!(row.unwrap() == encoder.encode(value.to_string()).unwrap(), "{text}"),
+            Ok(value) => assert!(row.expect(&text) == encoder.encode(value.to_string()).unwrap(), "{text}"),
             Err(_) => assert!(row.is_err(), "{text}"),
         }
     }

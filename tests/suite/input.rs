@@ -19,9 +19,13 @@ fn gzip(bytes: &[u8]) -> Vec<u8> {
 
 /// As `zstd --long=31` writes when it reads a pipe.
 fn zstd_with_longest_window(text: &str) -> Vec<u8> {
-    let mut frame = zstd::encode_all(text.as_bytes(), 1).unwrap();
-    assert_eq!(frame[4] & 0x20, 0, "the frame must have a window descriptor");
-    frame[5] = (31 - 10) << 3;
+    let mut frame = vec![0x28, 0xb5, 0x2f, 0xfd, 0, (31 - 10) << 3];
+    for block in text.as_bytes().chunks(1 << 16) {
+        frame.extend(&((block.len() as u32) << 3).to_le_bytes()[..3]);
+        frame.extend(block);
+    }
+    // An empty last block.
+    frame.extend([1, 0, 0]);
     frame
 }
 

@@ -9,6 +9,7 @@ use crate::record::Parser;
 use crate::record::syntax::RECORD_SEPARATOR;
 use crate::record::syntax::diagnose::{self, Fault};
 use crate::record::syntax::outline::{Between, Extent, first_mark, last_mark, outline};
+use crate::record::syntax::scan::children;
 
 /// How an object or an array is laid out.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -123,6 +124,9 @@ impl Damage {
             Err(fault) if fault.cut_off && !self.is_complete => return Some(Extent::Unfinished),
             _ => return None,
         };
+        if self.habits.shape == Shape::OneLine && matches!(bytes[end..], [b'\n' | b'\r', ..]) {
+            return Some(Extent::Ends(before.len()));
+        }
         match first_mark(&bytes[end..]) {
             None => Some(self.at_end(before.len())),
             Some(mark) => (mark == b'{').then_some(Extent::Ends(before.len())),
@@ -206,6 +210,9 @@ impl Damage {
             if next.is_some_and(|next| !is_opener(next)) {
                 return self.line.is_shared && is_one_line && !may_be_member && json.contains('"');
             }
+            if may_be_member && opener == b'{' && opens && repeats_keys(&span[..at], json.as_bytes()) {
+                return true;
+            }
             if !is_one_line && may_be_member {
                 return closer_indent(json.as_bytes()).is_some_and(|indent| indent <= self.margin(bytes));
             }
@@ -237,6 +244,12 @@ impl Pieces {
 
 pub(super) fn is_opener(byte: u8) -> bool {
     matches!(byte, b'{' | b'[')
+}
+
+/// Whether `object` starts with all the keys of `cut_off`, as the next record would and a member seldom does.
+fn repeats_keys(cut_off: &[u8], object: &[u8]) -> bool {
+    let mut keys = children(object).step_by(2);
+    children(cut_off).step_by(2).all(|key| keys.next() == Some(key))
 }
 
 /// With its line break.

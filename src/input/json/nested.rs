@@ -14,6 +14,10 @@ use crate::record::syntax::{RECORD_SEPARATOR, diagnose};
 use crate::record::{MAX_DEPTH, Parser, Path, Record, Value};
 use crate::{Error, Result};
 
+/// Steps that only a wildcard takes.
+const ANY_KEY: Step<'_> = Step::Key("\0");
+const ANY_INDEX: Step<'_> = Step::Index(usize::MAX);
+
 /// An open container.
 struct Frame {
     is_object: bool,
@@ -168,11 +172,8 @@ impl Nested {
 
     fn close(&mut self) -> Expect {
         if let Some(frame) = self.stack.pop() {
-            let is_list = if frame.is_object {
-                frame.members == 0 && !self.path.is_single() && self.path.ends_inside(frame.state, true)
-            } else {
-                frame.members == 0 && self.is_list(frame.state)
-            };
+            let is_list =
+                frame.members == 0 && self.takes_every(frame.state, if frame.is_object { ANY_KEY } else { ANY_INDEX });
             self.account(frame.state, frame.is_accounted_for || is_list, self.at);
         }
         self.past_mark(self.after_value())
@@ -202,7 +203,7 @@ impl Nested {
         let Some(end) = end else { return Ok(false) };
         let range = self.token_start..end;
         let is_record = self.path.is_match(state);
-        let is_null_list = &window.bytes()[range.clone()] == b"null" && self.is_list(state);
+        let is_null_list = &window.bytes()[range.clone()] == b"null" && self.takes_every(state, ANY_INDEX);
         // A value that is reported here is one bad record, whether or not it parses.
         if !self.account(state, is_record || is_null_list, range.start) {
             let index = self.stack.last().filter(|frame| !frame.is_object).map(|frame| frame.members as u64 - 1);
@@ -229,16 +230,16 @@ impl Nested {
         }
     }
 
-    /// Whether the path's next step is into an array. An empty one or `null` is then a list of no records.
-    fn is_list(&self, state: State) -> bool {
-        !self.path.is_single() && self.path.advance(state, Step::Index(0)) & !state != 0
+    /// Whether the path's next step takes every member of a container. An empty one is then a list of no records.
+    fn takes_every(&self, state: State, member: Step<'_>) -> bool {
+        self.path.advance(state, member) & !state != 0
     }
 
     /// Settles a value that has just ended. A document, or an element on the way, in which the path leads nowhere is a
     /// bad record: otherwise it would be dropped without a word. Returns whether it has been reported so, at `offset`.
     fn account(&mut self, state: State, has_led_somewhere: bool, offset: usize) -> bool {
         // Only a step at any depth keeps its state, and it is meant to pass over most values.
-        let is_searching = || self.path.advance(state, Step::Index(usize::MAX)) & state != 0;
+        let is_searching = || self.path.advance(state, ANY_INDEX) & state != 0;
         let is_reported = !has_led_somewhere
             && !self.path.is_optional()
             && self.stack.last().is_none_or(|parent| !parent.is_object && state != 0 && !is_searching());

@@ -173,13 +173,10 @@ impl Salvage {
     /// The first `len` of `bytes` parse. If they are not laid out as records have been, they may be a piece of a
     /// damaged one, and what follows them must say.
     fn confirm(&self, bytes: &[u8], len: usize, is_complete: bool) -> Finding {
-        let closes_elsewhere = closer_indent(&bytes[..len]).is_some_and(|indent| indent != self.line.indent);
-        let is_unusual = closes_elsewhere
-            || self.line.indent != self.habits.indent
-            || (self.follows_bad_record && self.habits.shape != Shape::OneLine)
-            || (self.habits.shape != Shape::OneLine
-                && !bytes[..len].ends_with(b"\n}")
-                && bytes[..len].contains(&b'\n'));
+        let has_many_lines = bytes[..len].contains(&b'\n');
+        let is_unusual = self.line.indent != self.habits.indent
+            || (has_many_lines && closer_indent(&bytes[..len]) != Some(self.line.indent))
+            || (self.follows_bad_record && self.habits.shape != Shape::OneLine);
         if !is_unusual || self.habits.has_separators {
             return Finding::Good { len };
         }
@@ -188,7 +185,7 @@ impl Salvage {
         let is_deeper = Line::before(&bytes[..next]).indent > self.line.indent;
         match rest.first() {
             None if !is_complete => Finding::Unfinished,
-            Some(mark) if b",]}".contains(mark) || (is_deeper && bytes[..len].contains(&b'\n')) => {
+            Some(mark) if b",]}".contains(mark) || (is_deeper && has_many_lines) => {
                 let cause = "invalid JSON: the text goes on as if the value before it were part of a larger one";
                 Finding::Uncertain(Fault { offset: next, cause: cause.into(), cut_off: false })
             }

@@ -13,7 +13,7 @@ use crate::message::{Message, Setting, message};
 use crate::record::MAX_RECORD_BYTES;
 use crate::record::path::write_key;
 use crate::record::syntax::outline::first_mark;
-use crate::record::syntax::scan::Scanner;
+use crate::record::syntax::scan::{Scanner, children};
 use crate::{Error, Result};
 
 /// An array this long at the start of a `.json` file is taken to be the whole file.
@@ -178,18 +178,6 @@ impl Wrapper {
         wrapper.path.push_str("[]");
         (value[0] == b'[' && objects > 0 && is_large).then_some(wrapper)
     }
-}
-
-/// The elements of an array, or the keys and values of an object in turn.
-fn children(container: &[u8]) -> impl Iterator<Item = &[u8]> {
-    let mut rest = &container[1..];
-    std::iter::from_fn(move || {
-        rest = &rest[rest.iter().position(|byte| !byte.is_ascii_whitespace() && !b",:".contains(byte))?..];
-        if b"]}".contains(&rest[0]) {
-            return None;
-        }
-        rest.split_off(..Scanner::default().value_end(rest, 0).unwrap_or(rest.len()))
-    })
 }
 
 /// Some of the files of an input. If most are plain documents, one with a long array is just a large document.

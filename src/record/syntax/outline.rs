@@ -99,6 +99,9 @@ fn may_open(before: &[u8], in_object: bool, between: Between) -> bool {
 
 /// Reads a string whose writer escaped nothing: it runs over line breaks, and over quotes that are followed by more text.
 fn unescaped_string_end(bytes: &[u8], start: usize) -> Extent {
+    if !may_start_string(&bytes[..start]) {
+        return Extent::Uncertain;
+    }
     let mut has_inner_quote = false;
     let mut at = start + 1;
     loop {

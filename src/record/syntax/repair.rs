@@ -72,8 +72,9 @@ impl Repair {
                 && token.parse().is_ok_and(f64::is_infinite)
                 && serde_json::from_str::<serde::de::IgnoredAny>(token).is_ok();
             if huge {
-                self.parseable.push_str("null");
+                // The value must end where the number does.
                 self.parseable.extend(std::iter::repeat_n(' ', token.len() - 4));
+                self.parseable.push_str("null");
             } else {
                 self.parseable.push_str(token);
             }

@@ -58,3 +58,15 @@ impl Scanner {
         self.depth == 0 && !self.in_string && !self.bare
     }
 }
+
+/// The elements of an array, or the keys and values of an object in turn. The container may be cut off.
+pub(crate) fn children(container: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let mut rest = &container[1..];
+    std::iter::from_fn(move || {
+        rest = &rest[rest.iter().position(|byte| !byte.is_ascii_whitespace() && !b",:".contains(byte))?..];
+        if b"]}".contains(&rest[0]) {
+            return None;
+        }
+        rest.split_off(..Scanner::default().value_end(rest, 0).unwrap_or(rest.len()))
+    })
+}

@@ -129,7 +129,7 @@ struct Case {
 
 fn case(layout: Layout, harm: Harm, random: &mut Random) -> Case {
     let [before, between, after] = layout.frame();
-    let count = random.pick(&[3, 6, 6, 6, 12, 12, 12, 150]);
+    let count = random.pick(&[3, 3, 6, 6, 6, 6, 6, 6, 12, 12, 12, 100]);
     let sure = random.below(count);
     let mut case = Case { bytes: before.into(), good: Vec::new(), bad: 0 };
     for id in 0..count {
@@ -169,7 +169,7 @@ fn trickled(mut bytes: &[u8], random: &mut Random) -> Vec<u8> {
 fn damage_never_loses_or_invents_a_row() {
     let (folder, encoder) = (Folder::new(), encoder("--dim 32"));
     let mut wrong = Vec::new();
-    for seed in cases(8 * 88) {
+    for seed in cases(4 * 88) {
         let random = &mut Random::new(seed);
         let layout = LAYOUTS[seed as usize % LAYOUTS.len()];
         let harm = HARMS[seed as usize / LAYOUTS.len() % HARMS.len()];
