@@ -60,8 +60,9 @@ impl Repair {
         self.parseable != text
     }
 
+    /// Padding goes before a `null`, so that the value ends where the word did.
     fn push_bare(&mut self, token: &str) {
-        let null = || format!("{:1$}", "null", token.len());
+        let null = || format!("{:>1$}", "null", token.len());
         if matches!(token, "NaN" | "Infinity" | "-Infinity") {
             self.valid.push_str(&null());
             self.parseable.push_str(&null());
@@ -72,7 +73,6 @@ impl Repair {
                 && token.parse().is_ok_and(f64::is_infinite)
                 && serde_json::from_str::<serde::de::IgnoredAny>(token).is_ok();
             if huge {
-                // The value must end where the number does.
                 self.parseable.extend(std::iter::repeat_n(' ', token.len() - 4));
                 self.parseable.push_str("null");
             } else {
