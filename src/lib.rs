@@ -85,4 +85,4 @@ pub use error::{Error, Location, Result};
 pub use fit::*;
 pub use message::{Message, Part, Setting};
 pub use space::{ENCODING_VERSION, MAX_MODEL_TERMS, Options};
-pub use terms::{MAX_PLACES, MAX_TERMS, Notice};
+pub use terms::{MAX_PLACES, MAX_TERMS, MAX_UNICODE_BYTES, Notice};

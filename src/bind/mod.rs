@@ -11,6 +11,7 @@ pub mod hdc;
 mod permutation;
 mod sparse_rows;
 mod sum;
+mod wide;
 mod words;
 
 use std::sync::Arc;
@@ -25,6 +26,7 @@ use ndarray::{Array1, Array2, s};
 use permutation::Permutation;
 pub use sparse_rows::{SparseRow, SparseRows};
 use sum::Quantized;
+use wide::Wide;
 use words::Words;
 
 use crate::Result;
@@ -37,6 +39,7 @@ pub(crate) struct Codebook {
     dim: usize,
     words: Words,
     binding: Binding,
+    wide: bool,
     matrices: Matrices,
     names: Names,
     /// The instruction set. Every level gives the same bytes.
@@ -50,6 +53,7 @@ impl Codebook {
             dim: settings.dim,
             words: Words::new(settings.dim - own_coordinates, settings.nonzeros, dictionary),
             binding: settings.binding,
+            wide: settings.wide,
             matrices: Matrices::new(settings.dim),
             names: Names::new(settings.seed),
             level,
@@ -59,6 +63,7 @@ impl Codebook {
 
 enum Engine {
     Permutation(Permutation),
+    Wide(Wide),
     Diagonal(Diagonal),
     Dense(Dense),
 }
@@ -76,6 +81,7 @@ pub(crate) struct Binder {
 impl Binder {
     pub fn new(codebook: Arc<Codebook>, normalize: bool) -> Self {
         let engine = match codebook.binding {
+            Binding::Permutation if codebook.wide => Engine::Wide(Wide::new(codebook.dim, codebook.words.nonzeros)),
             Binding::Permutation => Engine::Permutation(Permutation::new(&codebook.words)),
             Binding::Diagonal => Engine::Diagonal(Diagonal::new(codebook.words.dim)),
             Binding::Dense => Engine::Dense(Dense::new(&codebook.names)),
@@ -92,6 +98,12 @@ impl Binder {
             quantized.fill(terms, words.nonzeros);
             match engine {
                 Engine::Permutation(engine) => engine.row(simd, words, terms, quantized, normalize, row),
+                Engine::Wide(engine) => {
+                    let mut sparse = SparseRows::default();
+                    engine.push(terms, quantized, normalize, &mut sparse);
+                    row.fill(0.0);
+                    sparse.indices.iter().zip(sparse.values).for_each(|(&at, value)| row[at as usize] = value);
+                }
                 Engine::Diagonal(engine) => engine.row(terms, quantized, normalize, row),
                 Engine::Dense(engine) => return engine.push(codebook, terms, quantized, index, row),
             }
@@ -101,6 +113,13 @@ impl Binder {
 
     /// Adds the terms' row to `rows`. No dense row may be waiting for [`Self::flush`].
     pub fn push_sparse(&mut self, terms: Terms<'_>, rows: &mut SparseRows) -> Result<()> {
+        if let Engine::Wide(engine) = &mut self.engine {
+            dispatch!(self.codebook.level, _ => {
+                self.quantized.fill(terms, self.codebook.words.nonzeros);
+                engine.push(terms, &self.quantized, self.normalize, rows);
+            });
+            return Ok(());
+        }
         let mut row = std::mem::take(&mut self.whole_row);
         row.resize(self.codebook.dim, 0.0);
         self.push(terms, &mut row, 0)?;
@@ -108,6 +127,25 @@ impl Binder {
         rows.push_dense(&row);
         self.whole_row = row;
         Ok(())
+    }
+
+    /// The length of the terms' row.
+    fn length(&mut self, terms: Terms<'_>) -> Result<f64> {
+        if matches!(self.engine, Engine::Wide(_)) {
+            let mut rows = SparseRows::default();
+            self.push_sparse(terms, &mut rows)?;
+            return Ok(sum::length(&rows.values));
+        }
+        let mut row = std::mem::take(&mut self.whole_row);
+        row.resize(self.codebook.dim, 0.0);
+        self.discard();
+        self.push(terms, &mut row, 0)?;
+        if let Engine::Dense(engine) = &mut self.engine {
+            engine.flush(&self.codebook, &mut row, true);
+        }
+        let length = sum::length(&row);
+        self.whole_row = row;
+        Ok(length)
     }
 
     /// Completes `rows`, which are all that were pushed since the last flush.
@@ -131,6 +169,7 @@ impl Binder {
     ) -> Result<()> {
         let moves = match &mut self.engine {
             Engine::Permutation(engine) => dispatch!(self.codebook.level, simd => engine.moves(simd, paths, path)),
+            Engine::Wide(engine) => engine.moves(paths, path),
             Engine::Diagonal(engine) => engine.moves(&paths[path]),
             Engine::Dense(engine) => {
                 let sibling = sibling.map(|(path, unbound)| (&paths[*path], unbound));
@@ -161,25 +200,17 @@ impl Binder {
 /// Measures spans for the walk, with buffers that exist only once a span needs them.
 pub(crate) struct SpanMeter {
     codebook: Arc<Codebook>,
-    tools: Option<(Binder, Vec<f32>)>,
+    binder: Option<Binder>,
 }
 
 impl SpanMeter {
     pub fn new(codebook: Arc<Codebook>) -> Self {
-        Self { codebook, tools: None }
+        Self { codebook, binder: None }
     }
 }
 
 impl Measure for SpanMeter {
     fn length(&mut self, terms: Terms<'_>) -> Result<f64> {
-        let codebook = &self.codebook;
-        let (binder, row) =
-            self.tools.get_or_insert_with(|| (Binder::new(codebook.clone(), false), vec![0.0; codebook.dim]));
-        binder.discard();
-        binder.push(terms, row, 0)?;
-        if let Engine::Dense(engine) = &mut binder.engine {
-            engine.flush(codebook, row, true);
-        }
-        Ok(sum::length(row))
+        self.binder.get_or_insert_with(|| Binder::new(self.codebook.clone(), false)).length(terms)
     }
 }

@@ -58,6 +58,12 @@ impl Quantized {
         self.narrow = total.saturating_mul(nonzeros.max(4) as u64) < 1 << 33;
     }
 
+    /// What a sum is multiplied by to give the row, given the sum of its squares.
+    #[inline(always)]
+    pub fn scale(&self, squares: f64, normalize: bool) -> f32 {
+        if normalize { inverse(squares.sqrt()) } else { self.unit as f32 }
+    }
+
     /// Adds the terms that have their own coordinates to those, which follow the first `shared`.
     #[inline(always)]
     pub fn add_own<C: Cell>(&self, own: &[u16], shared: usize, sum: &mut [C]) {
@@ -163,7 +169,7 @@ impl Cell for f32 {
 /// Writes a sum as a row, and leaves the sum at zero.
 #[inline(always)]
 pub(super) fn drain<C: Cell>(sum: &mut [C], quantized: &Quantized, normalize: bool, row: &mut [f32]) {
-    let scale = if normalize { inverse(C::squares(sum).sqrt()) } else { quantized.unit as f32 };
+    let scale = quantized.scale(C::squares(sum), normalize);
     // A store that crosses a cache line costs double, so the bulk of the row starts at one.
     let (head, bulk) = row.split_at_mut(row.as_ptr().align_offset(64).min(row.len()));
     for (row, sum) in [(bulk, &sum[head.len()..]), (head, sum)] {

@@ -9,7 +9,7 @@ use crate::hash::Tag;
 use crate::message::{Setting, message};
 use crate::record::path::normal_key;
 use crate::space::Binding;
-use crate::terms::{MAX_PLACES, Paths, Step, Term, TermList, fold};
+use crate::terms::{MAX_PLACES, Paths, Step, Term, TermList, word_form};
 
 /// A matrix of this size takes 1 GiB.
 const MAX_MATRIX_DIM: usize = 16_384;
@@ -47,7 +47,7 @@ impl Encoder {
         let plan = &self.shared.plan;
         let dim = self.dim();
         let step = match item {
-            Item::Word(word) => return self.vector(plan.names.hash(Tag::Word, fold(word, &mut String::new()))),
+            Item::Word(word) => return self.vector(plan.names.hash(Tag::Word, word_form(word, self.settings()))),
             Item::Threshold(threshold) => return self.vector(plan.threshold(threshold.map(|x| x + 0.0))),
             Item::Key(key) => Step::Key(normal_key(key).into()),
             Item::AnyElement => Step::AnyElement,

@@ -8,7 +8,6 @@ mod inspect;
 mod link;
 mod monitor;
 mod outliers;
-pub(crate) mod queries;
 mod rows;
 pub(crate) mod sample;
 mod search;

@@ -20,7 +20,7 @@ pub use limits::{MAX_DEPTH, MAX_RECORD_BYTES, MAX_VALUES};
 pub(crate) use parse::{FlatMember, FlatValue, Parser};
 pub use path::Path;
 pub(crate) use path::{IndexRule, Reach};
-pub(crate) use shape::{Pair, Shapes, Wrapped};
+pub(crate) use shape::{Pair, Shapes, Wrapped, Wrapper};
 pub(crate) use tape::{Atom, Inside, Node, Record, TokenType};
 pub(crate) use value::{Number, Value};
 pub(crate) use written::write_compact;

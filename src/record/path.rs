@@ -160,12 +160,6 @@ impl Path {
         })
     }
 
-    /// The spelling of the path's first step alone.
-    pub(crate) fn first_step(mut self) -> String {
-        self.segments.truncate(1);
-        self.to_string()
-    }
-
     /// Orders the paths that match one value: the longer wins, then the more literal.
     pub(crate) fn rank(&self) -> (usize, usize) {
         (self.segments.len(), self.literal_segments())

@@ -100,8 +100,6 @@ impl Search<'_, '_> {
         let record = self.record;
         let indexed_by = self.indexed.binary_search_by_key(&array, |indexed| indexed.array).ok();
         let indexed_by = indexed_by.map(|at| self.indexed[at].member);
-        let is_pair = |element| record.pair(element, |_| true).is_some();
-        let holds_pairs = self.path.reach().shapes.pairs && record.children(array).all(is_pair);
         let path = self.path;
         let by_name =
             |name: Node| record.name_of(name).map_or(0, |name| path.advance(state, Step::Key(&normal_key(&name))));
@@ -111,7 +109,7 @@ impl Search<'_, '_> {
             if let Some(member) = indexed_by {
                 let name = member.literal_steps().try_fold(element, |node, step| record.child(node, step));
                 self.visit(element, by_position | name.map_or(0, by_name));
-            } else if holds_pairs
+            } else if path.reach().shapes.pairs
                 && !path.is_match(by_position)
                 && let Some(pair) = record.pair(element, |_| true)
             {

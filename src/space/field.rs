@@ -79,6 +79,19 @@ pub enum TimeFormat {
     Pattern(String),
 }
 
+impl TimeFormat {
+    /// For a count since 1970, how many of its units make a second.
+    pub(crate) fn units_per_second(&self) -> Option<i64> {
+        match self {
+            Self::EpochSeconds => Some(1),
+            Self::EpochMillis => Some(1_000),
+            Self::EpochMicros => Some(1_000_000),
+            Self::EpochNanos => Some(1_000_000_000),
+            Self::Standard | Self::Pattern(_) => None,
+        }
+    }
+}
+
 /// Ways to read an array.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "kebab-case")]

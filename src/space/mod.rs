@@ -22,5 +22,4 @@ pub(crate) use model::Model;
 pub use options::Options;
 pub(crate) use rules::{CopyWeights, Rung};
 pub(crate) use saved::Saved;
-pub(crate) use settings::MAX_RUNGS;
 pub use settings::{ENCODING_VERSION, MAX_DIM, MAX_SPARSE_DIM, Settings};

@@ -2,7 +2,7 @@
 
 use super::choice::{Binding, Nonzeros, Normalize, Preset, Repeats};
 use super::field::ArrayKind;
-use super::rules::{Arrays, CopyWeights, Fitting, Numbers, Rung, Strings, Times};
+use super::rules::{Arrays, Blanks, CopyWeights, Fitting, Numbers, PositionLimits, Rung, Strings, Times};
 use super::settings::{ENCODING_VERSION, Settings};
 use crate::record::Shapes;
 use crate::{Error, Result};
@@ -15,10 +15,10 @@ impl Preset {
     /// The values that the preset names.
     pub fn settings(self) -> Settings {
         let settings = match self {
-            Self::Default => default_1(),
-            Self::Table => super::table_preset::table(default_1()),
-            Self::Match => match_1(),
-            Self::Sparse => Settings { dim: 1 << 16, nonzeros: Nonzeros::Count(1), ..default_1() },
+            Self::Default => default(),
+            Self::Table => super::table_preset::table(default()),
+            Self::Match => linkage(),
+            Self::Sparse => sparse(),
             Self::Mbat => mbat(),
             Self::Kanerva => kanerva(),
         };
@@ -38,6 +38,48 @@ impl Preset {
 
 const fn rung(width: f64, weight: f64) -> Rung {
     Rung { width, weight }
+}
+
+fn default() -> Settings {
+    with_encoding_2_rules(default_1())
+}
+
+fn linkage() -> Settings {
+    let base = with_encoding_2_rules(match_1());
+    Settings { numbers: Numbers { as_text: true, ..base.numbers }, ..base }
+}
+
+fn sparse() -> Settings {
+    let base = default();
+    Settings {
+        dim: 1 << 20,
+        nonzeros: Nonzeros::Count(1),
+        wide: true,
+        fit: Fitting { own_share: 0.0, ..base.fit },
+        ..base
+    }
+}
+
+/// Turns on every way of reading values that came with encoding 2.
+fn with_encoding_2_rules(base: Settings) -> Settings {
+    let positions = Some(PositionLimits { numbers: 1024, others: 8 });
+    Settings {
+        encoding: 2,
+        shapes: Shapes::ALL,
+        arrays: Arrays { flat_sets: true, lone_mark: 0.125, positions, ..base.arrays },
+        strings: Strings {
+            read_numbers: true,
+            unit: 0.5,
+            read_booleans: true,
+            strip_accents: true,
+            spelling: 0.15,
+            ..base.strings
+        },
+        blanks: Some(Blanks { shared: 0.35, own: 0.125 }),
+        numbers: Numbers { long_integers: true, ..base.numbers },
+        times: Times { more_spellings: true, strict_patterns: true, ..base.times },
+        ..base
+    }
 }
 
 /// The `default` preset of encoding 1. It is frozen, and so are the three that follow.

@@ -19,7 +19,7 @@ pub const MAX_DIM: usize = 1 << 16;
 /// The largest dimension of the `sparse` preset.
 pub const MAX_SPARSE_DIM: usize = 1 << 24;
 /// The most rungs that one ladder may have.
-pub(crate) const MAX_RUNGS: usize = 8;
+const MAX_RUNGS: usize = 8;
 const MIN_DIM: usize = 16;
 /// One dense matrix of this size takes 64 MiB.
 const MAX_DENSE_BINDING_DIM: usize = 4096;

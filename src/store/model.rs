@@ -9,6 +9,7 @@ use std::sync::Arc;
 use fearless_simd::Level;
 use serde::de::DeserializeOwned;
 
+use super::metadata::{Written, refuse_kept};
 use crate::encoder::{Encoder, Ingredients};
 use crate::input::Source;
 use crate::space::{Model, Options, Saved};
@@ -19,6 +20,9 @@ const MAX_BYTES: u64 = 256 << 20;
 
 impl<O: DeserializeOwned> Saved<O> {
     pub fn load(path: &FilePath) -> Result<Self> {
+        if let Some(json) = super::parquet::saved_json(path)? {
+            return Self::parse(&json, path);
+        }
         let mut json = String::new();
         let reader = Source::File(path.into()).open(Arc::default())?;
         match reader.take(MAX_BYTES).read_to_string(&mut json) {
@@ -41,7 +45,11 @@ impl Encoder {
     /// ```
     pub fn new(options: &Options) -> Result<Self> {
         let encoder = match &options.model {
-            Some(path) => Self::from_saved(Saved::load(path)?, options)?,
+            Some(path) => {
+                let saved = Saved::<Written>::load(path)?;
+                refuse_kept(&saved, &options.keep, path)?;
+                Self::from_model(options.extend_model(saved.model, &saved.space)?, Some(path))?
+            }
             None => Self::from_model(options.new_model()?, None)?,
         };
         Ok(encoder.with_unchecked_paths(options.required_paths()))

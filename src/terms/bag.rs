@@ -1,148 +1,136 @@
 //! The terms of a record or a group, in which equal terms merge whatever order they arrive in.
+//!
+//! Most paths get one leaf in a row, and its symbols are already distinct. So a path's first leaf is only copied, and
+//! its terms are entered in a table of totals when a second leaf comes to the same path.
 
 use std::ops::AddAssign;
 
-use super::leaf::{SHORT, Spellings, push_block};
+use super::glossary::Spellings;
+use super::limits::{MAX_TERMS, Walked, too_many_terms};
 use super::list::{Run, Terms};
+use super::masses::{MassList, MassSlice};
 use super::paths::{PathId, Paths};
 use super::sums::Sums;
 use crate::space::Repeats;
-use crate::{Error, Result};
 
-/// The most distinct terms in one record or group.
-pub const MAX_TERMS: usize = 1 << 26;
-
-/// What the current row has put under one path.
+/// What has been put under one path.
 #[derive(Clone, Copy, Default)]
 struct Mark {
+    /// The last row that used the path.
     row: u64,
-    /// The path's only run so far, whose terms are not in the totals. Most paths never get a second.
+    /// The path's only run in that row, whose terms are not yet in the totals.
     lone_run: Option<u32>,
 }
 
 #[derive(Default)]
-pub(crate) struct Bag {
-    pub runs: Vec<Run>,
-    pub symbols: Vec<u64>,
-    /// In a linear run these are weights from the start.
-    masses: Vec<f32>,
+pub(super) struct Bag {
+    runs: Vec<Run>,
+    /// The masses of a linear run are its weights.
+    terms: MassList,
     /// Filled by [`Self::finish`].
-    pub weights: Vec<f32>,
+    weights: Vec<f32>,
     has_linear: bool,
+    /// By path.
     marks: Vec<Mark>,
     row: u64,
-    /// The exact mass of each term under a path that has had several runs, and where that term is.
-    totals: Sums<Fixed>,
+    /// The exact mass of each term under a path that has had several leaves.
+    totals: Sums<ExactMass>,
+    /// Where in `terms` each of the totals belongs.
     totalled: Vec<u32>,
+    merges: usize,
 }
-
-/// Symbols, masses, and how many of them count. Slices that run on to [`SHORT`] are copied faster.
-pub(crate) type Source<'a> = (&'a [u64], &'a [f32], usize);
 
 impl Bag {
     pub fn clear(&mut self) {
         self.runs.clear();
-        self.symbols.clear();
-        self.masses.clear();
+        self.terms.clear();
+        self.weights.clear();
         self.totals.clear();
         self.totalled.clear();
+        self.merges = 0;
         self.has_linear = false;
         self.row += 1;
     }
 
-    /// Adds the first `len` terms, whose symbols are distinct, each with its mass times `factor`.
+    /// Adds terms whose symbols are distinct, each with its mass times `factor`.
     #[inline(always)]
-    pub fn add(&mut self, paths: &Paths, path: PathId, (symbols, masses, len): Source<'_>, factor: f32) {
+    pub fn add(&mut self, paths: &Paths, path: PathId, terms: MassSlice<'_>, factor: f32) {
         let mark = match self.marks.get_mut(path as usize) {
             Some(mark) => mark,
             None => new_mark(&mut self.marks, path),
         };
         if mark.row == self.row {
             let lone_run = mark.lone_run.take();
-            return self.merge(paths, path, lone_run, &symbols[..len], masses, factor);
+            return self.merge(paths[path].hash, path, lone_run, terms, factor);
         }
         *mark = Mark { row: self.row, lone_run: Some(self.runs.len() as u32) };
-        self.append(path, (symbols, masses, len), factor, false);
+        self.append(path, terms, factor, false);
+    }
+
+    /// Adds the coordinates of a `vector` field, which never merge.
+    pub fn add_linear(&mut self, path: PathId, terms: MassSlice<'_>, factor: f32) {
+        self.has_linear = true;
+        self.append(path, terms, factor, true);
     }
 
     #[inline(always)]
-    pub fn append(&mut self, path: PathId, (symbols, masses, len): Source<'_>, factor: f32, linear: bool) {
-        let start = self.symbols.len();
-        if linear {
-            self.has_linear = true;
-        }
-        if !self.extend_short::<4>((symbols, masses, len), factor)
-            && !self.extend_short::<SHORT>((symbols, masses, len), factor)
-        {
-            self.extend(&symbols[..len], &masses[..len], factor);
-        }
-        self.runs.push(Run { path, start: start as u32, end: (start + len) as u32, linear });
+    fn append(&mut self, path: PathId, terms: MassSlice<'_>, factor: f32, linear: bool) {
+        let start = self.terms.len() as u32;
+        self.terms.append(terms, factor);
+        self.runs.push(Run { path, start, end: self.terms.len() as u32, linear });
     }
 
-    /// Copies the terms as one block of `N`, if they fit one.
-    #[inline(always)]
-    fn extend_short<const N: usize>(&mut self, (symbols, masses, len): Source<'_>, factor: f32) -> bool {
-        let (Some(symbols), Some(masses), true) = (symbols.first_chunk::<N>(), masses.first_chunk::<N>(), len <= N)
-        else {
-            return false;
-        };
-        push_block(&mut self.symbols, *symbols, len);
-        push_block(&mut self.masses, masses.map(|mass| mass * factor), len);
-        true
-    }
-
+    /// Adds terms under a path that already has some.
     #[inline(never)]
-    fn extend(&mut self, symbols: &[u64], masses: &[f32], factor: f32) {
-        self.symbols.extend_from_slice(symbols);
-        self.masses.extend(masses.iter().map(|mass| mass * factor));
-    }
-
-    #[inline(never)]
-    fn merge(&mut self, paths: &Paths, path: PathId, lone: Option<u32>, symbols: &[u64], masses: &[f32], factor: f32) {
-        let path_hash = paths[path].hash;
-        let add = |totals: &mut Sums<Fixed>, symbols: &[u64], masses: &[f32], factor: f32| {
-            totals
-                .add(symbols.iter().zip(masses).map(|(symbol, mass)| (symbol ^ path_hash, Fixed::new(mass * factor))));
-        };
-        if let Some(run) = lone.map(|run| self.runs[run as usize]) {
-            add(&mut self.totals, &self.symbols[run.range()], &self.masses[run.range()], 1.0);
+    fn merge(&mut self, path_hash: u64, path: PathId, lone_run: Option<u32>, terms: MassSlice<'_>, factor: f32) {
+        if let Some(run) = lone_run.map(|run| self.runs[run as usize]) {
+            let all = self.terms.as_slice();
+            let earlier = MassSlice::new(&all.symbols[run.range()], &all.masses[run.range()]);
+            add_to_totals(&mut self.totals, path_hash, earlier, 1.0);
             self.totalled.extend(run.start..run.end);
         }
-        let (known, start) = (self.totals.keys().len(), self.symbols.len());
-        add(&mut self.totals, symbols, masses, factor);
-        self.symbols.extend(self.totals.keys()[known..].iter().map(|key| key ^ path_hash));
-        let end = self.symbols.len();
-        self.totalled.extend(start as u32..end as u32);
-        self.masses.resize(end, 0.0);
+        self.merges += 1;
+        let known = self.totals.keys().len();
+        add_to_totals(&mut self.totals, path_hash, terms, factor);
+
+        // The terms that are new join the list. They get their masses when the bag is finished.
+        let start = self.terms.len() as u32;
+        self.terms.extend(self.totals.keys()[known..].iter().map(|key| key ^ path_hash));
+        let end = self.terms.len() as u32;
+        self.totalled.extend(start..end);
         match self.runs.last_mut() {
             _ if start == end => {}
-            Some(last) if last.path == path && !last.linear => last.end = end as u32,
-            _ => self.runs.push(Run { path, start: start as u32, end: end as u32, linear: false }),
+            Some(last) if last.path == path && !last.linear => last.end = end,
+            _ => self.runs.push(Run { path, start, end, linear: false }),
         }
     }
 
+    /// A number that rises whenever terms are added.
     #[inline(always)]
-    pub fn check_size(&self) -> Result<()> {
-        if self.symbols.len() <= MAX_TERMS {
-            return Ok(());
-        }
-        Err(too_many_terms())
+    pub fn additions(&self) -> usize {
+        self.runs.len() + self.merges
+    }
+
+    #[inline(always)]
+    pub fn check_size(&self) -> Walked {
+        if self.terms.len() <= MAX_TERMS { Ok(()) } else { Err(too_many_terms()) }
     }
 
     /// Works out each term's weight from its mass.
     #[inline(always)]
     pub fn finish(&mut self, repeats: Repeats) {
+        let masses = self.terms.masses_mut();
         for (&term, total) in self.totalled.iter().zip(self.totals.values()) {
-            self.masses[term as usize] = total.to_f32();
+            masses[term as usize] = total.to_f32();
         }
         self.weights.clear();
         match repeats {
-            Repeats::Sum => self.weights.extend_from_slice(&self.masses),
-            Repeats::Quadrature => self.weights.extend(self.masses.iter().map(|mass| mass.sqrt())),
+            Repeats::Sum => self.weights.extend_from_slice(masses),
+            Repeats::Quadrature => self.weights.extend(masses.iter().map(|mass| mass.sqrt())),
         }
         if self.has_linear {
             for run in self.runs.iter().filter(|run| run.linear) {
-                self.weights[run.range()].copy_from_slice(&self.masses[run.range()]);
+                self.weights[run.range()].copy_from_slice(&masses[run.range()]);
             }
         }
     }
@@ -150,8 +138,15 @@ impl Bag {
     /// The terms, once the bag is finished.
     #[inline(always)]
     pub fn terms<'a>(&'a self, paths: &'a Paths, spellings: &'a Spellings) -> Terms<'a> {
-        Terms { runs: &self.runs, symbols: &self.symbols, weights: &self.weights, own: &[], paths, spellings }
+        let symbols = self.terms.as_slice().symbols();
+        Terms { runs: &self.runs, symbols, weights: &self.weights, own: &[], paths, spellings }
     }
+}
+
+#[inline(always)]
+fn add_to_totals(totals: &mut Sums<ExactMass>, path_hash: u64, terms: MassSlice<'_>, factor: f32) {
+    let terms = terms.symbols().iter().zip(terms.masses());
+    totals.add(terms.map(|(symbol, mass)| (symbol ^ path_hash, ExactMass::new(mass * factor))));
 }
 
 #[cold]
@@ -160,26 +155,21 @@ fn new_mark(marks: &mut Vec<Mark>, path: PathId) -> &mut Mark {
     &mut marks[path as usize]
 }
 
-#[cold]
-fn too_many_terms() -> Error {
-    Error::limit(format!(
-        "one record or group has more than the limit of {MAX_TERMS} distinct terms; \
-         exclude its largest field, or read long arrays of floats with --field PATH=vector"
-    ))
-}
-
-/// A mass with 64 bits on each side of the point. Integer sums do not depend on their order.
+/// A mass in fixed point, with 64 bits on each side of the point. Integer sums do not depend on their order.
 #[derive(Clone, Copy, Default)]
-struct Fixed(u128);
+struct ExactMass(u128);
 
-impl Fixed {
+impl ExactMass {
+    /// A float is its 24 digits times `2^(exponent - 150)`, and so those digits shifted left by `exponent - 86`.
     #[inline(always)]
     fn new(mass: f32) -> Self {
         let bits = mass.to_bits();
-        let (digits, shift) = (u128::from(bits & 0x7f_ffff | 1 << 23), (bits >> 23) as i32 - 86);
+        let digits = u128::from(bits & 0x7f_ffff | 1 << 23);
+        let shift = (bits >> 23) as i32 - 86;
         if (0..64).contains(&shift) { Self(digits << shift) } else { Self::extreme(digits, shift) }
     }
 
+    /// A tiny mass loses its last digits, and a huge one stops at the top of the range.
     #[cold]
     fn extreme(digits: u128, shift: i32) -> Self {
         Self(digits << 104 >> (104 - shift).clamp(0, 127))
@@ -187,11 +177,14 @@ impl Fixed {
 
     #[inline(always)]
     fn to_f32(self) -> f32 {
-        ((self.0 >> 64) as u64 as f64 + self.0 as u64 as f64 / 18_446_744_073_709_551_616.0) as f32
+        const TWO_TO_THE_64: f64 = 18_446_744_073_709_551_616.0;
+        let whole = (self.0 >> 64) as u64;
+        let fraction = self.0 as u64;
+        (whole as f64 + fraction as f64 / TWO_TO_THE_64) as f32
     }
 }
 
-impl AddAssign for Fixed {
+impl AddAssign for ExactMass {
     #[inline(always)]
     fn add_assign(&mut self, other: Self) {
         self.0 = self.0.wrapping_add(other.0);

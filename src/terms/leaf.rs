@@ -1,20 +1,16 @@
 //! The symbols of one value, before any path.
 
-use std::mem::MaybeUninit;
-
-use fearless_simd::prelude::*;
-use fearless_simd::{f32x8, mask64x8, u64x8};
-use hashbrown::HashMap;
-
-use super::bag::MAX_TERMS;
-use super::sums::Sums;
+use super::masses::{MassList, MassSlice};
+use crate::space::DecimalMark;
 
 /// How a value was read.
 #[derive(Debug, Clone, Copy, PartialEq, Default)]
 pub(crate) enum Reading {
-    /// `true`, `false`, `null`, `{}` or `[]`.
+    /// `true` or `false`; and `null`, `{}` or `[]` where those are not blanks.
     #[default]
     Literal,
+    /// `null`, `{}`, `[]`, or a string that says only that there is no value.
+    Blank,
     Words,
     /// Words, because the value is a date that could be day-first or month-first.
     AmbiguousDate,
@@ -30,224 +26,150 @@ pub(crate) enum Reading {
     Thermometer,
     /// A time, in seconds since 1970.
     Time(i64),
-    /// `null`, or a string that says only that there is no value.
-    Blank,
 }
 
 impl Reading {
-    /// Which row of a place's masses applies.
-    #[inline(always)]
-    pub(super) fn class(self) -> usize {
-        if matches!(self, Self::Number(_)) { 0 } else { 2 - usize::from(self.is_text()) }
-    }
-
     #[inline(always)]
     pub fn is_text(self) -> bool {
         matches!(self, Self::Words | Self::AmbiguousDate | Self::Category | Self::OrderedText | Self::Ngrams)
     }
 }
 
-/// Up to this many terms are copied as one block of fixed size, which needs no loop and no call.
-pub(super) const SHORT: usize = 16;
+/// Decides the weights of a leaf's copies.
+#[derive(Clone, Copy, PartialEq, Default)]
+pub(super) enum Class {
+    /// On the number ladder. In an array, its position matters more than another value's.
+    Number,
+    /// It may also have a copy under no key.
+    Text,
+    #[default]
+    Other,
+}
 
-/// Appends the first `len` of `block`, by copying all of it.
-#[inline(always)]
-pub(super) fn push_block<T: Copy, const N: usize>(list: &mut Vec<T>, block: [T; N], len: usize) {
-    list.reserve(N);
-    list.spare_capacity_mut()[..N].copy_from_slice(&block.map(MaybeUninit::new));
-    // SAFETY: the N places after the old end have just been written.
-    unsafe { list.set_len(list.len() + len.min(N)) };
+impl Class {
+    pub const COUNT: usize = 3;
+}
+
+/// What is counted about each value of a field.
+#[derive(Clone, Copy, PartialEq, Default)]
+pub(super) enum Sort {
+    #[default]
+    Other,
+    Blank,
+    Text,
+    AmbiguousDate,
+    /// It does not fit the kind that its field was given, and was read the default way.
+    Misfit,
+    /// A string that was read as a number with a decimal point, or with commas between thousands.
+    PointNumber,
+    /// The same with a decimal comma, or with points between thousands.
+    CommaNumber,
+}
+
+impl Sort {
+    pub const COUNT: usize = 7;
+
+    pub fn of_mark(mark: DecimalMark) -> Self {
+        if mark == DecimalMark::Point { Self::PointNumber } else { Self::CommaNumber }
+    }
+
+    pub fn mark(self) -> Option<DecimalMark> {
+        match self {
+            Self::PointNumber => Some(DecimalMark::Point),
+            Self::CommaNumber => Some(DecimalMark::Comma),
+            _ => None,
+        }
+    }
+}
+
+/// All that is known of a leaf, apart from its symbols.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Facts {
+    pub reading: Reading,
+    pub class: Class,
+    pub sort: Sort,
+    /// The number of symbols.
+    pub len: u32,
+    /// How many of them, from the first, go under the leaf's keys. The rest are trigrams, which go only under no key.
+    pub keyed_len: u32,
+}
+
+/// Symbols that sit at positions 0, 1, 2 and on, all with one mass.
+#[derive(Clone, Copy)]
+pub(crate) struct Sequence<'a> {
+    pub symbols: &'a [u64],
+    pub mass: f32,
 }
 
 /// A value's symbols, while they are being made.
 #[derive(Default)]
 pub(super) struct Leaf {
-    /// Distinct symbols, and the mass of each.
-    pub symbols: Vec<u64>,
-    pub masses: Vec<f32>,
-    /// Symbols that sit at positions 0, 1, 2 and on, all with one mass.
+    /// Distinct symbols.
+    pub terms: MassList,
+    /// How many of them, at the end, are trigrams.
+    pub trigrams: usize,
     pub sequence: Vec<u64>,
     pub sequence_mass: f32,
     pub facts: Facts,
 }
 
-#[derive(Clone, Copy, Default)]
-pub(super) struct Facts {
-    pub reading: Reading,
-    /// The number of symbols, and how many of them, at the end, sit only under no key.
-    pub len: u32,
-    pub keyless_only: u32,
-    /// The value does not fit the kind that its field was given, and was read the default way.
-    pub misfit: bool,
-}
-
-impl Facts {
-    /// Whether the user should hear about the value's field.
-    pub fn is_notable(&self) -> bool {
-        self.misfit || matches!(self.reading, Reading::AmbiguousDate)
-    }
-}
-
-/// A finished leaf. `symbols` and `masses` run on past its length, to at least [`SHORT`].
+/// A finished leaf. `symbols` and `masses` run on past its length, to at least a block.
 #[derive(Clone, Copy)]
 pub(super) struct LeafView<'a> {
     pub facts: &'a Facts,
     pub symbols: &'a [u64],
     pub masses: &'a [f32],
-    pub sequence: Option<(&'a [u64], f32)>,
-}
-
-/// What a leaf was turned into, before any path or weight of its field.
-#[derive(Clone, Copy)]
-pub(crate) struct Symbols<'a> {
-    pub reading: Reading,
-    /// Distinct symbols. Those of `letters` and `ordered-text` that sit at positions are not among them.
-    pub symbols: &'a [u64],
-    /// The mass of each.
-    pub masses: &'a [f32],
+    pub sequence: Option<Sequence<'a>>,
 }
 
 impl<'a> LeafView<'a> {
     #[inline(always)]
-    pub fn observed(&self) -> Symbols<'a> {
-        let len = self.facts.len as usize;
-        Symbols { reading: self.facts.reading, symbols: &self.symbols[..len], masses: &self.masses[..len] }
+    pub fn all(&self) -> MassSlice<'a> {
+        MassSlice { symbols: self.symbols, masses: self.masses, len: self.facts.len as usize }
+    }
+
+    #[inline(always)]
+    pub fn keyed(&self) -> MassSlice<'a> {
+        MassSlice { len: self.facts.keyed_len as usize, ..self.all() }
     }
 }
 
 impl Leaf {
+    #[inline(always)]
     pub fn clear(&mut self) {
-        self.symbols.clear();
-        self.masses.clear();
+        self.terms.clear();
+        self.trigrams = 0;
         self.sequence.clear();
-        self.facts = Facts::default();
     }
 
     #[inline(always)]
     pub fn push(&mut self, symbol: u64, mass: f64) {
-        self.symbols.push(symbol);
-        self.masses.push(mass as f32);
-    }
-
-    /// Adds those of eight terms whose mass is above `least`, without a branch for each.
-    #[inline(always)]
-    pub fn extend_above<S: Simd>(&mut self, simd: S, symbols: &[u64; 8], masses: &[f32; 8], least: f32) {
-        let masses = f32x8::from_slice(simd, masses);
-        let kept = masses.simd_gt(least);
-        let (bits, symbols) = (kept.to_bitmask(), u64x8::from_slice(simd, symbols));
-        let symbols = symbols.compress(mask64x8::from_bitmask(simd, bits));
-        push_block(&mut self.symbols, <[u64; 8]>::from(symbols), bits.count_ones() as usize);
-        push_block(&mut self.masses, <[f32; 8]>::from(masses.compress(kept)), bits.count_ones() as usize);
+        self.terms.push(symbol, mass as f32);
     }
 
     /// Ends the adding of symbols.
     #[inline(always)]
-    pub fn seal(&mut self) {
-        self.facts.len = self.symbols.len() as u32;
-        push_block(&mut self.symbols, [0; SHORT], SHORT);
-        push_block(&mut self.masses, [0.0; SHORT], SHORT);
+    pub fn seal(&mut self, reading: Reading) {
+        let (class, sort) = match reading {
+            Reading::Number(_) => (Class::Number, Sort::Other),
+            Reading::Blank => (Class::Other, Sort::Blank),
+            Reading::AmbiguousDate => (Class::Text, Sort::AmbiguousDate),
+            _ if reading.is_text() => (Class::Text, Sort::Text),
+            _ => (Class::Other, Sort::Other),
+        };
+        let len = self.terms.len() as u32;
+        self.facts = Facts { reading, class, sort, len, keyed_len: len - self.trigrams as u32 };
     }
 
     #[inline(always)]
     pub fn view(&self) -> LeafView<'_> {
-        let sequence = (!self.sequence.is_empty()).then_some((&self.sequence[..], self.sequence_mass));
-        LeafView { facts: &self.facts, symbols: &self.symbols, masses: &self.masses, sequence }
+        let MassSlice { symbols, masses, .. } = self.terms.as_slice();
+        let sequence = Sequence { symbols: &self.sequence, mass: self.sequence_mass };
+        LeafView { facts: &self.facts, symbols, masses, sequence: (!self.sequence.is_empty()).then_some(sequence) }
     }
 
     pub fn scale(&mut self, factor: f32) {
-        self.masses.iter_mut().for_each(|mass| *mass *= factor);
+        self.terms.masses_mut().iter_mut().for_each(|mass| *mass *= factor);
         self.sequence_mass *= factor;
     }
-}
-
-/// Counts the symbols of one string.
-#[derive(Default)]
-pub(super) struct Tally(Sums<u32>);
-
-impl Tally {
-    /// Past the limit on terms, which the walk reports, nothing more is stored.
-    #[inline(always)]
-    pub fn add(&mut self, symbols: &[u64]) {
-        if self.0.keys().len() <= MAX_TERMS {
-            self.0.add(symbols.iter().map(|&symbol| (symbol, 1)));
-        }
-    }
-
-    /// Moves the counts into `leaf`, each times `mass`.
-    pub fn drain(&mut self, leaf: &mut Leaf, mass: f64) {
-        leaf.symbols.extend_from_slice(self.0.keys());
-        leaf.masses.extend(self.0.values().iter().map(|&count| (f64::from(count) * mass) as f32));
-        self.0.clear();
-    }
-}
-
-/// The letters of each n-gram, for the binding that builds a gram from them.
-#[derive(Default)]
-pub(crate) struct Spellings {
-    ranges: HashMap<u64, (usize, usize)>,
-    letters: Vec<u64>,
-}
-
-impl Spellings {
-    pub fn get(&self, gram: u64) -> Option<&[u64]> {
-        self.ranges.get(&gram).map(|&(start, end)| &self.letters[start..end])
-    }
-
-    pub(super) fn insert<I: Iterator<Item = u64>>(&mut self, gram: u64, letters: impl FnOnce() -> I) {
-        self.ranges.entry(gram).or_insert_with(|| {
-            let start = self.letters.len();
-            self.letters.extend(letters());
-            (start, self.letters.len())
-        });
-    }
-
-    pub(super) fn letters(&self) -> usize {
-        self.letters.len()
-    }
-}
-
-/// What a symbol stands for.
-#[derive(Debug, Clone, PartialEq)]
-pub(crate) enum Meaning {
-    /// A word, a whole string, or a letter.
-    Text(String),
-    Gram(String),
-    /// A literal, or an exact number or time, as JSON.
-    Exact(serde_json::Value),
-    /// A grid point of a ladder. `span` is the distance to the next one, and a time is in seconds.
-    Level {
-        value: f64,
-        span: f64,
-        time: bool,
-    },
-    /// Anything else, in words: a threshold, an hour of the day.
-    Other(String),
-}
-
-/// Records meanings, if it has been switched on. Encoding leaves it off.
-#[derive(Default)]
-pub(crate) struct Glossary(pub(super) Option<HashMap<u64, Meaning>>);
-
-impl Glossary {
-    #[inline(always)]
-    pub(super) fn note(&mut self, symbol: u64, meaning: impl FnOnce() -> Meaning) -> u64 {
-        if let Some(meanings) = &mut self.0 {
-            remember(meanings, symbol, meaning);
-        }
-        symbol
-    }
-
-    pub(super) fn is_on(&self) -> bool {
-        self.0.is_some()
-    }
-
-    pub fn get(&self, symbol: u64) -> Option<&Meaning> {
-        self.0.as_ref()?.get(&symbol)
-    }
-}
-
-#[cold]
-#[inline(never)]
-fn remember(meanings: &mut HashMap<u64, Meaning>, symbol: u64, meaning: impl FnOnce() -> Meaning) {
-    meanings.entry(symbol).or_insert_with(meaning);
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::leaf::Spellings;
+use super::glossary::Spellings;
 use super::paths::{PathId, Paths};
 
 /// Consecutive terms under one path.

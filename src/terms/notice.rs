@@ -21,6 +21,8 @@ pub enum Notice {
     AmbiguousDate(String),
     /// Some value at this path does not fit the kind that its field was given.
     Misfit(String),
+    /// The field at this path holds numbers with a decimal point, and others with a decimal comma.
+    MixedDecimalMarks(String),
     /// Fitting chose a kind for a field, and this says which and why.
     Settled(Message),
     /// The records differ from those that the model was fitted on, and this says how.
@@ -30,6 +32,9 @@ pub enum Notice {
 }
 
 impl Notice {
+    /// No more are given in one run, since keys may be data.
+    pub(super) const MOST: usize = 50;
+
     /// The notice in words, with the settings that it mentions kept apart for an interface to spell.
     pub fn message(&self) -> Message {
         match self {
@@ -46,6 +51,13 @@ impl Notice {
                 " holds values that do not fit its ",
                 Setting::Field,
                 " kind; those are encoded the default way",
+            ],
+            Self::MixedDecimalMarks(path) => message![
+                Part::value(path),
+                " holds numbers written both as 1,234.5 and as 1.234,5, so some may be misread; set ",
+                Setting::Field.with(format!("{path}=number:point")),
+                " or ",
+                Setting::Field.with(format!("{path}=number:comma")),
             ],
             Self::Settled(message) | Self::Drift(message) | Self::Other(message) => message.clone(),
         }
@@ -66,11 +78,9 @@ pub(crate) struct Notices {
 }
 
 impl Notices {
-    const MOST: usize = 50;
-
     pub fn add(&mut self, notices: &mut Vec<Notice>) {
         for notice in notices.drain(..) {
-            if self.seen.len() < Self::MOST && !self.seen.contains(&notice) {
+            if self.seen.len() < Notice::MOST && !self.seen.contains(&notice) {
                 self.seen.push(notice);
             }
         }

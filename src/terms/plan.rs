@@ -3,23 +3,32 @@
 use fearless_simd::Level;
 use hashbrown::HashMap;
 
-use super::ladder::Ladders;
-use super::reader::Style;
+use super::read::ladder::Ladders;
+use super::rules::{LeafRule, Rules};
 use crate::hash::{Names, Tag};
 use crate::record::Path;
-use crate::space::Quantiles;
-use crate::space::{ArrayKind, Kind, LeafKind, Repeats, Settings};
+use crate::space::{Kind, LeafKind, Quantiles, Repeats, Settings, TimeFormat};
 
-/// What a rule does to the values that its path matches.
-#[derive(Clone, Copy)]
-pub(super) enum Effect {
-    Only,
-    Exclude,
-    Weight(f64),
-    /// The position of the rule in the settings, from 1.
-    Leaf(u32),
-    Array(ArrayKind),
-    Map,
+/// All that decides a value's symbols, apart from the value.
+#[derive(Clone, Copy, PartialEq, Default)]
+pub(super) struct Style {
+    pub leaf: LeafRule,
+    /// Which of the fitted lists of quantiles the field has.
+    pub knots: Option<u16>,
+}
+
+impl Style {
+    /// The style in 48 bits.
+    pub fn bits(self) -> u64 {
+        let leaf = match self.leaf {
+            LeafRule::None => 0,
+            LeafRule::MapKey => 1,
+            LeafRule::WrappedNumber => 2,
+            LeafRule::WrappedDate => 3,
+            LeafRule::Field(number) => 4 + u64::from(number),
+        };
+        leaf << 17 | self.knots.map_or(0, |knots| 1 + u64::from(knots))
+    }
 }
 
 pub(crate) struct Plan {
@@ -28,10 +37,10 @@ pub(crate) struct Plan {
     /// The instruction set. Every level gives the same terms.
     pub(super) level: Level,
     pub(super) ladders: Ladders,
-    /// Weakest first, so that of the rules matching one value the last wins.
-    pub(super) rules: Vec<(Path, Effect)>,
+    pub(super) rules: Rules,
     knots: Vec<Vec<f64>>,
-    knots_by_series: HashMap<u64, u32>,
+    knots_by_series: HashMap<u64, u16>,
+    /// [`Self::word_mass`] of the smaller counts.
     word_masses: Vec<f64>,
 }
 
@@ -39,32 +48,21 @@ impl Plan {
     /// `kept` paths are left out, like the settings' own exclusions.
     pub fn new(settings: Settings, kept: &[Path], quantiles: &Quantiles, level: Level) -> Self {
         let names = Names::new(settings.seed);
-        let mut rules: Vec<(Path, Effect)> = settings.only.iter().map(|path| (path.clone(), Effect::Only)).collect();
-        rules.extend(settings.exclude.iter().chain(kept).map(|path| (path.clone(), Effect::Exclude)));
-        rules.extend(settings.weights.iter().map(|rule| (rule.path.clone(), Effect::Weight(rule.weight))));
-        rules.extend(settings.fields.iter().zip(1..).map(|(field, number)| {
-            let effect = match field.kind {
-                Kind::Leaf(_) => Effect::Leaf(number),
-                Kind::Array(kind) => Effect::Array(kind),
-                _ => Effect::Map,
-            };
-            (field.path.clone(), effect)
-        }));
-        rules.sort_by_key(|(path, _)| path.rank());
         let mut plan = Self {
-            ladders: Ladders::new(&settings, &names),
+            ladders: Ladders::new(&settings, names),
+            rules: Rules::new(&settings, kept),
             knots: quantiles.values().cloned().collect(),
-            knots_by_series: quantiles.keys().copied().zip(1..).collect(),
+            knots_by_series: quantiles.keys().copied().zip(0..=u16::MAX).collect(),
             word_masses: Vec::new(),
             settings,
             names,
             level,
-            rules,
         };
         plan.word_masses = (0..256).map(|count| plan.word_mass(count)).collect();
         plan
     }
 
+    /// The mass of a term of this weight.
     #[inline(always)]
     pub(super) fn mass(&self, weight: f64) -> f64 {
         if self.settings.repeats == Repeats::Quadrature { weight * weight } else { weight }
@@ -77,22 +75,36 @@ impl Plan {
         self.word_masses.get(count).copied().unwrap_or_else(compute)
     }
 
-    pub(super) fn leaf_kind(&self, style: Style) -> Option<&LeafKind> {
-        if style == Style::CATEGORY {
-            return Some(&LeafKind::Category);
+    #[inline]
+    pub(super) fn leaf_kind(&self, rule: LeafRule) -> Option<&LeafKind> {
+        match rule {
+            LeafRule::None => None,
+            LeafRule::MapKey => Some(&LeafKind::Category),
+            LeafRule::WrappedNumber => Some(&LeafKind::Number),
+            LeafRule::WrappedDate => Some(&LeafKind::Time(TimeFormat::EpochMillis)),
+            LeafRule::Field(number) => match &self.settings.fields[number as usize].kind {
+                Kind::Leaf(kind) => Some(kind),
+                _ => None,
+            },
         }
-        match &self.settings.fields.get(style.kind.checked_sub(1)? as usize)?.kind {
-            Kind::Leaf(kind) => Some(kind),
+    }
+
+    /// The member by which one of the settings' fields names its elements.
+    pub(super) fn index_member(&self, field: u32) -> Option<&Path> {
+        match &self.settings.fields[field as usize].kind {
+            Kind::By(member) => Some(member),
             _ => None,
         }
     }
 
-    pub(super) fn knots_of_series(&self, series: u64) -> u32 {
-        self.knots_by_series.get(&series).copied().unwrap_or(0)
+    pub(super) fn style(&self, leaf: LeafRule, series: u64) -> Style {
+        Style { leaf, knots: self.knots_by_series.get(&series).copied() }
     }
 
+    /// The fitted quantiles, or none.
+    #[inline]
     pub(super) fn knots(&self, style: Style) -> &[f64] {
-        style.knots.checked_sub(1).map_or(&[], |at| &self.knots[at as usize])
+        style.knots.map_or(&[], |at| &self.knots[usize::from(at)])
     }
 
     /// The symbol of a thermometer's threshold or, for `None`, the one that every thermometer code starts from.

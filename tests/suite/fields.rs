@@ -104,7 +104,7 @@ fn leaf_kinds() {
         r#"["2024-01-31T10:00Z",null,"1969-12-31T23:59:59.999Z"]"#,
     );
     same_as("--field .=time:%d/%m/%Y", "\"01/02/24\"", "\"01/02/24\"");
-    let run = Folder::new().pipe("encode -q --field .a=number", "{\"a\":\"n/a\"}\n{\"a\":\"?\"}").ok();
+    let run = Folder::new().pipe("encode -q --field .a=number", "{\"a\":\"some\"}\n{\"a\":\"many\"}").ok();
     assert_eq!(run.stderr.matches(".a holds values that do not fit").count(), 1);
 }
 
@@ -177,9 +177,9 @@ fn saved_settings_give_the_same_vectors() {
     );
     let meta: serde_json::Value = serde_json::from_slice(&folder.read("a.npy.meta.json")).unwrap();
     assert!(first.stderr.contains(meta["space"].as_str().unwrap()));
-    assert_eq!((&meta["encoding"], &meta["output"]["rows"]), (&json!(1), &json!(300)));
+    assert_eq!((&meta["encoding"], &meta["output"]["rows"]), (&json!(2), &json!(300)));
 
-    folder.ok(&format!("encode customers.jsonl -o b.npy --model a.npy.meta.json {flags} --keep .name"));
+    folder.ok(&format!("encode customers.jsonl -o b.npy --model a.npy.meta.json {flags} --show .name"));
     folder.pipe("encode --model a.npy.meta.json", "{\"other\":1}").ok();
     for flag in ["--dim 128", "--seed 0", "--exclude .age", "--preset match", "--normalize none"] {
         folder

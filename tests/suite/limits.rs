@@ -31,8 +31,8 @@ fn record_size() {
 #[test]
 fn values_in_a_record() {
     let array = |len: usize| format!("{{\"a\":[{}0]}}", "0,".repeat(len));
-    let refusal = |len| encoder("").encode(array(len)).unwrap_err().to_string();
-    assert!(refusal(jsonvec::MAX_PLACES).contains("distinct keys and positions"));
+    let refusal = |len| encoder("--field .a=sequence").encode(array(len)).unwrap_err().to_string();
+    assert!(refusal(jsonvec::MAX_PLACES).contains("limit of"));
     assert!(refusal(jsonvec::input::MAX_VALUES).contains("limit of 16000000 values"));
 }
 

@@ -1,1 +1,0 @@
-//! Queries are in `search`.
