@@ -40,6 +40,22 @@ enum Form {
     Thinned,
 }
 
+/// What the list of encoded fields still needs from workers.
+struct FieldWants {
+    records: AtomicBool,
+    new_fields: AtomicBool,
+}
+
+impl FieldWants {
+    fn session(&self, encoder: &Encoder) -> Session {
+        let mut session = encoder.session();
+        if self.new_fields.load(Ordering::Relaxed) {
+            session.walker.watch_fields();
+        }
+        session
+    }
+}
+
 /// Everything about a job but where its records come from.
 pub(super) struct Pipeline<'a, 'd> {
     pub encoder: &'a Encoder,
@@ -76,18 +92,16 @@ impl Pipeline<'_, '_> {
         let capacity = 2 * self.job_rows();
         let Self { encoder, provenance, destination: Destination { sink, layout, mut fields }, pool, monitor } = self;
         let provenance = sink.wants_provenance().then_some(provenance);
-        let lists_fields = fields.is_some();
-        let counts_fields = AtomicBool::new(lists_fields);
+        let wants = FieldWants { records: fields.is_some().into(), new_fields: fields.is_some().into() };
         let new_maker = || RowMaker {
-            session: encoder.session(),
+            session: wants.session(encoder),
             form,
             dim: encoder.dim(),
             capacity,
             provenance,
             found: Vec::new(),
             renderer: layout.map(Renderer::new),
-            lists_fields,
-            counts_fields: &counts_fields,
+            wants: &wants,
         };
         let mut summary = Summary::default();
         let mut notices = Notices::default();
@@ -109,7 +123,8 @@ impl Pipeline<'_, '_> {
                 summary.skipped.absorb(std::mem::take(&mut parcel.skipped));
                 if let Some(fields) = &mut fields {
                     parcel.sightings.drain(..).for_each(|sighting| fields.add(sighting));
-                    counts_fields.store(fields.is_counting(), Ordering::Relaxed);
+                    wants.records.store(fields.is_counting(), Ordering::Relaxed);
+                    wants.new_fields.store(fields.is_listing(), Ordering::Relaxed);
                 }
                 notices.add(&mut parcel.notices);
                 notices.take().iter().for_each(|notice| monitor.notice(notice));
@@ -135,9 +150,7 @@ pub(super) struct RowMaker<'a> {
     provenance: Option<&'a ProvenanceWriter>,
     found: Vec<Node>,
     renderer: Option<Renderer>,
-    /// Whether the encoded fields are being listed, and whether that still needs whole records.
-    lists_fields: bool,
-    counts_fields: &'a AtomicBool,
+    wants: &'a FieldWants,
 }
 
 impl RowMaker<'_> {
@@ -159,7 +172,7 @@ impl RowMaker<'_> {
     #[inline]
     pub fn add(&mut self, record: Record<'_>, outlet: &mut Outlet<'_, '_>) -> Result<()> {
         self.session.add(record)?;
-        if self.counts_fields.load(Ordering::Relaxed) {
+        if self.wants.records.load(Ordering::Relaxed) {
             outlet.batch.sightings.extend(Sighting::of_record(record));
         }
         Ok(())
@@ -179,9 +192,7 @@ impl RowMaker<'_> {
             batch.dense_len += self.dim;
         }
         batch.rows += 1;
-        if self.lists_fields {
-            sightings.extend(Sighting::of_new_fields(&mut self.session.walker));
-        }
+        sightings.extend(Sighting::of_new_fields(&mut self.session.walker));
         Ok(())
     }
 
@@ -202,6 +213,9 @@ impl RowMaker<'_> {
     /// Makes a batch's rows final.
     fn seal(&mut self, Parcel { batch, notices, .. }: &mut Parcel) -> Result<()> {
         notices.extend(self.session.walker.take_notices());
+        if !self.wants.new_fields.load(Ordering::Relaxed) {
+            self.session.walker.unwatch_fields();
+        }
         if self.form != Form::Sparse {
             self.session.binder.flush(&mut batch.room[..batch.dense_len]);
         }

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::encoder::Session;
 use crate::message::message;
 use crate::record::{Parser, Path, Record};
-use crate::terms::{Observer, PathId, Seen, Symbols, Walker};
+use crate::terms::{NewField, Observer, PathId, Paths, Seen, Step, Symbols, Walker};
 use crate::{Encoder, Error, Result, Setting};
 
 const MAX_FIELDS: usize = 4096;
@@ -63,8 +63,8 @@ pub(super) fn kept_but_encoded(path: &Path, file: &std::path::Path) -> Error {
 pub(crate) enum Sighting {
     /// The JSON of a record that may be among the first.
     Record(Vec<u8>),
-    /// The fields of a row that its worker had not met before, and whether each holds text.
-    Fields(Vec<(String, bool)>),
+    /// The fields of a row that its worker had not met before.
+    Fields(Vec<NewField>),
 }
 
 impl Sighting {
@@ -74,8 +74,9 @@ impl Sighting {
     }
 
     #[inline]
-    pub fn of_new_fields(_walker: &mut Walker) -> Option<Self> {
-        None
+    pub fn of_new_fields(walker: &mut Walker) -> Option<Self> {
+        let fields: Vec<NewField> = walker.take_new_fields().collect();
+        (!fields.is_empty()).then_some(Self::Fields(fields))
     }
 }
 
@@ -106,12 +107,18 @@ impl FieldCollector {
         self.counted_records < COUNTED_RECORDS && self.counted_bytes < COUNTED_BYTES
     }
 
+    /// Whether fields that workers meet for the first time are still of use.
+    pub fn is_listing(&self) -> bool {
+        self.complete || self.fields.len() < MAX_FIELDS
+    }
+
     /// Sightings must come in the order of the rows.
     pub fn add(&mut self, sighting: Sighting) {
         match sighting {
             Sighting::Record(json) if self.is_counting() => self.count(&json),
-            Sighting::Record(_) => {}
-            Sighting::Fields(fields) => self.note_all(fields, 0),
+            Sighting::Fields(fields) if self.is_listing() => self.note_all(fields, 0),
+            // Workers learn late that these are not wanted, and how late must make no difference.
+            Sighting::Record(_) | Sighting::Fields(_) => {}
         }
     }
 
@@ -123,7 +130,8 @@ impl FieldCollector {
         if self.parser.parse(json).and_then(|record| walker.add(record, &mut leaves)).is_err() {
             return;
         }
-        let fields = leaves.0.into_iter().map(|(path, text)| (walker.paths.spell(path, false), text)).collect();
+        let field = |(path, holds_text)| NewField { path: spell_if_short(&walker.paths, path), holds_text };
+        let fields = leaves.0.into_iter().map(field).collect();
         let records = u64::from(self.is_counting());
         self.note_all(fields, records);
         self.counted_records += records;
@@ -131,13 +139,13 @@ impl FieldCollector {
     }
 
     /// Lists as many of one row's fields as there is room for, and adds `records` to the count of each.
-    fn note_all(&mut self, mut fields: Vec<(String, bool)>, records: u64) {
-        fields.sort_unstable_by(|(a, _), (b, _)| a.len().cmp(&b.len()).then(a.cmp(b)));
-        for (path, text) in fields {
+    fn note_all(&mut self, mut fields: Vec<NewField>, records: u64) {
+        fields.sort_unstable_by(|a, b| (a.path.len(), &a.path).cmp(&(b.path.len(), &b.path)));
+        for NewField { path, holds_text: text } in fields {
             if let Some(field) = self.fields.get_mut(&path) {
                 field.text |= text;
                 field.records += records;
-            } else if self.fields.len() < MAX_FIELDS && path.len() <= MAX_PATH_BYTES {
+            } else if self.fields.len() < MAX_FIELDS && (1..=MAX_PATH_BYTES).contains(&path.len()) {
                 self.fields.insert(path.clone(), EncodedField { path, text, records });
             } else {
                 self.complete = false;
@@ -149,6 +157,13 @@ impl FieldCollector {
         let paths = self.fields.values().cloned().collect();
         EncodedFields { complete: self.complete, counted_records: self.counted_records, paths }
     }
+}
+
+/// A path's spelling, or nothing if it is too long to list. A long key would otherwise be copied for each field under it.
+fn spell_if_short(paths: &Paths, path: PathId) -> String {
+    let key_bytes =
+        paths.steps(path).into_iter().map(|node| if let Step::Key(key) = &node.step { key.len() } else { 0 });
+    if key_bytes.sum::<usize>() > MAX_PATH_BYTES { String::new() } else { paths.spell(path, false) }
 }
 
 /// The fields of one record, and whether each holds text.

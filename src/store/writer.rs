@@ -89,7 +89,8 @@ impl<'a> Writer<'a> {
     pub fn write<T: Default>(mut self, job: impl FnOnce(Destination<'_>) -> Result<T>) -> Result<T> {
         let mut outcome = T::default();
         let written = self.write_output(|destination| job(destination).map(|value| outcome = value));
-        let crc32 = written.map_err(|error| self.explain_closed_pipe(error))?;
+        let flushed = written.and_then(|crc32| self.output.send(&[]).map(|()| crc32));
+        let crc32 = flushed.map_err(|error| self.explain_closed_pipe(error))?;
         if let Some(meta) = &mut self.meta {
             let json = self.tally.metadata(self.rows.encoder, crc32)?;
             // A reader that has left did not want it.

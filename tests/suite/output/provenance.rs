@@ -73,6 +73,17 @@ fn the_list_of_fields_is_bounded_and_the_same_for_any_thread_count() {
 }
 
 #[test]
+fn a_long_key_is_not_copied_for_each_field_under_it() {
+    let members: serde_json::Map<String, Value> = (0..20_000).map(|at| (format!("k{at}"), json!(true))).collect();
+    let folder = Folder::new();
+    folder.write("in.jsonl", json!({"x".repeat(500_000): members, "short": 1}).to_string());
+    folder.shell("ulimit -v 2000000; jsonvec encode in.jsonl -o v.npy --threads 1").ok();
+    let paths = [json!({"path": ".short", "text": false, "records": 1})];
+    let expected = json!({"complete": false, "counted_records": 1, "paths": paths});
+    assert_eq!(folder.metadata("v.npy.meta.json")["output"]["fields"], expected);
+}
+
+#[test]
 fn a_field_that_the_model_encoded_cannot_be_kept() {
     let folder = encoded("");
     folder.ok("fit customers.jsonl --keep .id -o m.json");
