@@ -11,7 +11,7 @@ use hashbrown::HashMap;
 use ndarray::linalg::general_mat_mul;
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis};
 
-use super::Codebook;
+use super::codebook::Codebook;
 use super::haar::{self, Matrix};
 use super::sum::{Quantized, WEIGHT_BITS};
 use crate::Result;
@@ -30,6 +30,19 @@ const FEW_VECTORS: usize = 6;
 const MAX_PENDING: usize = 1 << 20;
 const MAX_STAGES: usize = 1 << 16;
 const ROOT: usize = 0;
+
+/// A step's matrix, as a power of one that has a name.
+struct Power {
+    matrix: u64,
+    times: u32,
+}
+
+/// A term whose bound vector is in the cache.
+struct Reuse {
+    row: u32,
+    slot: u32,
+    weight: f32,
+}
 
 /// Where a bound vector is added.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -103,28 +116,42 @@ impl Dense {
         &mut self,
         codebook: &Codebook,
         terms: Terms<'_>,
-        q: &Quantized,
+        quantized: &Quantized,
         index: usize,
         row: &mut [f32],
     ) -> Result<()> {
         let target = Target::Row(index as u32);
-        // A row that is refused must leave nothing pending.
+        // A row that is refused must leave nothing reserved or pending.
+        self.reserve_matrices(codebook, terms)?;
         let stages = terms.runs.iter().map(|run| self.stage(codebook, terms.paths, run.path));
         for (run, stage) in terms.runs.iter().zip(stages.collect::<Result<Vec<_>>>()?) {
-            let term = |at: usize| Term { target, symbol: terms.symbols[at], weight: q.weights[at] };
+            let term = |at: usize| Term { target, symbol: terms.symbols[at], weight: quantized.weights[at] };
             self.pending.extend(run.range().map(term));
             self.runs.push((stage, self.pending.len()));
         }
         row.fill(0.0);
-        self.units.push(q.unit as f32);
+        self.units.push(quantized.unit as f32);
         Ok(())
     }
 
-    /// A step's matrix, as a name and a power.
-    fn power(&self, node: &PathNode) -> (u64, u32) {
+    /// Reserves the matrices of the paths that have no stage yet.
+    fn reserve_matrices(&self, codebook: &Codebook, terms: Terms<'_>) -> Result<()> {
+        let mut names = Vec::new();
+        for run in terms.runs.iter().filter(|run| !self.by_path.contains_key(&terms.path_hash(run.path))) {
+            names.extend(terms.paths.steps(run.path).into_iter().map(|node| self.power(node).matrix));
+        }
+        names.sort_unstable();
+        names.dedup();
+        if !names.is_empty() {
+            codebook.matrices.reserve_all(&names)?;
+        }
+        Ok(())
+    }
+
+    fn power(&self, node: &PathNode) -> Power {
         match node.step {
-            Step::Position(position) => (self.sequence, position + 1),
-            _ => (node.step_hash, 1),
+            Step::Position(position) => Power { matrix: self.sequence, times: position + 1 },
+            _ => Power { matrix: node.step_hash, times: 1 },
         }
     }
 
@@ -135,8 +162,9 @@ impl Dense {
         vectors: &mut Array2<f32>,
         sibling: Option<(&PathNode, &Array2<f32>)>,
     ) -> Result<()> {
-        let (name, mut repeats) = self.power(node);
-        if let Some(((other, done), unbound)) = sibling.map(|(node, unbound)| (self.power(node), unbound))
+        let Power { matrix: name, times: mut repeats } = self.power(node);
+        if let Some((node, unbound)) = sibling
+            && let Power { matrix: other, times: done } = self.power(node)
             && other == name
             && done <= repeats
         {
@@ -163,7 +191,7 @@ impl Dense {
             return Ok(stage);
         }
         let mut stage = self.stage(codebook, paths, node.parent)?;
-        let (name, mut repeats) = self.power(node);
+        let Power { matrix: name, times: mut repeats } = self.power(node);
         // Starting from the position before keeps a long array linear.
         if let Some(&before) = paths.previous_position(path).and_then(|hash| self.by_path.get(&hash)) {
             (stage, repeats) = (before, 1);
@@ -199,7 +227,7 @@ impl Dense {
                     Target::Cache(slot) => self.cache[slot as usize * dim..][..dim].copy_from_slice(values),
                 }
             }
-            for &(row, slot, weight) in &reused {
+            for &Reuse { row, slot, weight } in &reused {
                 add(&mut rows[row as usize * dim..][..dim], &self.cache[slot as usize * dim..][..dim], weight);
             }
             for (row, unit) in rows.chunks_exact_mut(dim).zip(&self.units) {
@@ -213,8 +241,8 @@ impl Dense {
         }
     }
 
-    /// Gives each pending term to its stage, or else returns its row, cache slot and weight.
-    fn schedule(&mut self, dim: usize, reuse: bool) -> Vec<(u32, u32, f32)> {
+    /// Gives each pending term to its stage, or else returns it as one to add from the cache.
+    fn schedule(&mut self, dim: usize, reuse: bool) -> Vec<Reuse> {
         let slots = CACHE_BYTES / (4 * dim);
         if self.cache.len() / dim + MAX_CACHED_RUN > slots {
             self.cache.clear();
@@ -253,7 +281,7 @@ impl Dense {
                     self.assign(stage, Term { target: Target::Cache(slot), weight: 1 << WEIGHT_BITS, ..*term });
                 }
                 if let Target::Row(row) = term.target {
-                    reused.push((row, slot, term.weight as f32 / (1 << WEIGHT_BITS) as f32));
+                    reused.push(Reuse { row, slot, weight: term.weight as f32 / (1 << WEIGHT_BITS) as f32 });
                 }
             }
         }

@@ -13,6 +13,7 @@ use rand_chacha::rand_core::Rng;
 use rayon::prelude::*;
 
 use crate::hash::{nth, stream};
+use crate::message::{Setting, message};
 use crate::{Error, Result};
 
 /// The memory that dense matrices may take, in bytes.
@@ -53,18 +54,29 @@ impl Matrices {
         Self { dim, by_name: Mutex::default() }
     }
 
-    /// Reserves the matrix of a step, without making it yet.
-    pub fn reserve(&self, name: u64) -> Result<Arc<Matrix>> {
-        let (dim, mut by_name) = (self.dim, self.by_name.lock().unwrap_or_else(PoisonError::into_inner));
+    /// Reserves the matrices of some distinct steps, without making them yet. If they do not all fit the budget, none
+    /// is reserved, so that a record that is refused takes nothing from those after it.
+    pub fn reserve_all(&self, names: &[u64]) -> Result<Vec<Arc<Matrix>>> {
+        let dim = self.dim;
         let most = (MATRIX_BUDGET / (4 * dim * dim)).min(MAX_MATRICES);
-        if by_name.len() >= most && !by_name.contains_key(&name) {
-            return Err(Error::limit(format!(
-                "dense binding needs a matrix for each distinct key, and at --dim {dim} its memory budget holds {most}; \
-                 use the default, --binding permutation, which has no limit, or --field PATH=map where keys are data"
-            )));
+        let mut by_name = self.by_name.lock().unwrap_or_else(PoisonError::into_inner);
+        if by_name.len() + names.iter().filter(|&name| !by_name.contains_key(name)).count() > most {
+            return Err(Error::limit(message![
+                "dense binding needs a matrix for each distinct key, and at ",
+                Setting::Dim.with(dim),
+                format!(" its memory budget holds {most}; use the default, "),
+                Setting::Binding.with("permutation"),
+                ", which has no limit, or ",
+                Setting::Field.with("PATH=map"),
+                " where keys are data",
+            ]));
         }
-        let new = || Arc::new(Matrix { dim, name, claimed: AtomicBool::new(false), entries: OnceLock::new() });
-        Ok(by_name.entry(name).or_insert_with(new).clone())
+        let new = |name| Arc::new(Matrix { dim, name, claimed: AtomicBool::new(false), entries: OnceLock::new() });
+        Ok(names.iter().map(|&name| by_name.entry(name).or_insert_with(|| new(name)).clone()).collect())
+    }
+
+    pub fn reserve(&self, name: u64) -> Result<Arc<Matrix>> {
+        Ok(self.reserve_all(&[name])?.remove(0))
     }
 }
 

@@ -19,16 +19,28 @@ const GROUP: usize = LANES / 4;
 /// Terms are placed this many at a time, and then added.
 const BLOCK: usize = 256;
 
+/// One round of a step's bijection. Each 16-bit number is held twice, as 32 bits fill a vector in one load.
+#[derive(Clone, Copy)]
+struct Round {
+    /// Odd.
+    multiplier: u32,
+    addend: u32,
+}
+
 /// The last step of a path.
 #[derive(Clone, Copy)]
 struct Link {
-    /// An odd multiplier and an addend for each round. Each is held twice, as 32 bits fill a vector in one load.
-    rounds: [[u32; 2]; 2],
+    rounds: [Round; 2],
     parent: PathId,
 }
 
-/// Coordinates, and their signs in the top bit of each lane.
-type Moving<S> = (u16x32<S>, u16x32<S>);
+/// Coordinates on their way through the steps of a path.
+#[derive(Clone, Copy)]
+struct Moving<S: Simd> {
+    at: u16x32<S>,
+    /// Negative where the top bit is set.
+    signs: u16x32<S>,
+}
 
 /// The coordinates that a bijection works on.
 #[derive(Clone, Copy)]
@@ -59,39 +71,46 @@ impl Domain {
 
     #[inline(always)]
     fn step<S: Simd>(self, link: &Link, moving: Moving<S>) -> Moving<S> {
-        let (mut at, mut signs) = self.rounds(link, moving);
+        let mut moving = self.rounds(link, moving);
+        // The rounds permute the numbers up to the mask. Repeating them for whatever lands past the dimension permutes
+        // the numbers under it.
         if self.dim <= usize::from(self.mask) {
-            while at.simd_ge(self.dim as u16).any_true() {
-                let (outside, again) = (at.simd_ge(self.dim as u16), self.rounds(link, (at, signs)));
-                (at, signs) = (outside.select(again.0, at), outside.select(again.1, signs));
+            while moving.at.simd_ge(self.dim as u16).any_true() {
+                let outside = moving.at.simd_ge(self.dim as u16);
+                let again = self.rounds(link, moving);
+                moving.at = outside.select(again.at, moving.at);
+                moving.signs = outside.select(again.signs, moving.signs);
             }
         }
-        (at, signs)
+        moving
     }
 
     #[inline(always)]
-    fn rounds<S: Simd>(self, link: &Link, (mut at, mut signs): Moving<S>) -> Moving<S> {
-        for [multiplier, addend] in &link.rounds {
+    fn rounds<S: Simd>(self, link: &Link, Moving { mut at, mut signs }: Moving<S>) -> Moving<S> {
+        for Round { multiplier, addend } in &link.rounds {
             let lanes = |twice: &u32| u32x16::splat(at.simd, *twice).bitcast::<u16x32<S>>();
             let product = at * lanes(multiplier) + lanes(addend);
             signs ^= product;
             at = (product & self.mask) ^ ((product >> self.shift) & (self.mask >> self.shift));
         }
-        (at, signs)
+        Moving { at, signs }
     }
 
     /// The coordinates from `first`, with the last repeated past the end.
     #[inline(always)]
     fn coordinates<S: Simd>(self, simd: S, first: usize) -> Moving<S> {
-        ((u16x32::from_fn(simd, |lane| lane as u16) + first as u16).min((self.dim - 1) as u16), u16x32::splat(simd, 0))
+        let at = u16x32::from_fn(simd, |lane| lane as u16) + first as u16;
+        Moving { at: at.min((self.dim - 1) as u16), signs: u16x32::splat(simd, 0) }
     }
 }
 
 /// Some terms' entries, four to a term, on their way to the sum.
 #[repr(C, align(64))]
 struct Block {
-    /// Their coordinates and signs, before binding and after it.
-    unbound: [[u16; 4 * BLOCK + 2 * LANES]; 2],
+    /// Before binding: their coordinates, and the hash bits whose lowest is the sign.
+    drawn_at: [u16; 4 * BLOCK + 2 * LANES],
+    drawn_bits: [u16; 4 * BLOCK + 2 * LANES],
+    /// After binding.
     at: [u16; 4 * BLOCK + 2 * LANES],
     signs: [u16; 4 * BLOCK + 2 * LANES],
     values: [i32; 4 * BLOCK],
@@ -112,13 +131,14 @@ pub(super) struct Permutation {
 
 impl Permutation {
     pub fn new(words: &Words) -> Self {
-        let (dim, bits) = (words.dim, words.dim.next_power_of_two().ilog2());
+        let dim = words.dim;
+        let bits = dim.next_power_of_two().ilog2();
         let mask = (dim.next_power_of_two() - 1) as u16;
         Self {
             domain: Domain { dim, mask, shift: bits.div_ceil(2) },
             links: Vec::new(),
             generation: 0,
-            block: Box::new(Block { unbound: [[0; _]; 2], at: [0; _], signs: [0; _], values: [0; _] }),
+            block: Box::new(Block { drawn_at: [0; _], drawn_bits: [0; _], at: [0; _], signs: [0; _], values: [0; _] }),
             narrow: vec![0; MAX_DIM + 16],
             wide: Vec::new(),
             unbound: Vec::new(),
@@ -132,8 +152,9 @@ impl Permutation {
         }
         self.links.extend(paths.nodes()[self.links.len()..].iter().map(|node| {
             let mut stream = stream(node.step_hash);
-            let halves = |word: u32| [word & 0xffff | 1, word >> 16].map(|half| half * 0x1_0001);
-            Link { rounds: [(); 2].map(|()| halves(stream.next_u32())), parent: node.parent }
+            let twice = |half: u32| half * 0x1_0001;
+            let round = |word: u32| Round { multiplier: twice(word & 0xffff | 1), addend: twice(word >> 16) };
+            Link { rounds: [(); 2].map(|()| round(stream.next_u32())), parent: node.parent }
         }));
     }
 
@@ -176,9 +197,10 @@ impl Permutation {
     #[inline(always)]
     pub fn moves<S: Simd>(&mut self, simd: S, paths: &Paths, path: PathId) -> Vec<(usize, f32)> {
         self.update(paths);
-        let (domain, mut moves) = (self.domain, Vec::new());
+        let domain = self.domain;
+        let mut moves = Vec::new();
         for first in (0..domain.dim).step_by(LANES) {
-            let (at, signs) = domain.step(&self.links[path as usize], domain.coordinates(simd, first));
+            let Moving { at, signs } = domain.step(&self.links[path as usize], domain.coordinates(simd, first));
             let signs = signs.as_slice().iter().map(|&sign| if sign >> 15 == 1 { -1.0 } else { 1.0 });
             moves.extend(at.as_slice().iter().map(|&at| usize::from(at)).zip(signs));
         }
@@ -188,8 +210,17 @@ impl Permutation {
 
     /// Binds only the entries that are not zero: [`Words::add`] and the permutation, for eight terms at a time.
     #[inline(always)]
-    fn add_sparse<S: Simd, C: Cell>(&mut self, simd: S, words: &Words, terms: Terms<'_>, q: &Quantized, sum: &mut [C]) {
-        let (domain, links, block) = (self.domain, &self.links[..], &mut *self.block);
+    fn add_sparse<S: Simd, C: Cell>(
+        &mut self,
+        simd: S,
+        words: &Words,
+        terms: Terms<'_>,
+        quantized: &Quantized,
+        sum: &mut [C],
+    ) {
+        let domain = self.domain;
+        let links = &self.links[..];
+        let block = &mut *self.block;
         for (number, quad) in words.quads.iter().enumerate() {
             let used = i32x16::from_fn(simd, |lane| -i32::from(quad.sizes[lane % 4] > 0));
             let mut runs = terms.runs;
@@ -200,7 +231,8 @@ impl Permutation {
                     && term < symbols.len()
                 {
                     // The lanes past the end of a run are overwritten by the next.
-                    let (end, from) = (run.end as usize - first, term % BLOCK);
+                    let end = run.end as usize - first;
+                    let from = term % BLOCK;
                     let bound = match end - term > GROUP {
                         true => block.bind::<S, 2>(simd, from, domain, links, run.path),
                         false => block.bind::<S, 1>(simd, from, domain, links, run.path),
@@ -208,7 +240,7 @@ impl Permutation {
                     term = end.min(term + bound).min(BLOCK);
                     runs = if term == end { later } else { runs };
                 }
-                block.add(simd, &q.weights[first..], symbols.len(), used, sum);
+                block.add(simd, &quantized.weights[first..], symbols.len(), used, sum);
             }
         }
     }
@@ -223,7 +255,7 @@ impl Permutation {
             }
             for (number, cells) in self.unbound.chunks_mut(LANES).enumerate() {
                 if cells.iter().fold(0, |any, cell| any | cell) != 0 {
-                    let [(at, signs)] =
+                    let [Moving { at, signs }] =
                         self.domain.apply(&self.links, run.path, [self.domain.coordinates(simd, number * LANES)]);
                     for ((cell, &at), &sign) in cells.iter_mut().zip(at.as_slice()).zip(signs.as_slice()) {
                         let flip = i64::from(sign as i16 >> 15);
@@ -239,11 +271,11 @@ impl Block {
     /// Draws one quad of each symbol's entries.
     #[inline(always)]
     fn draw(&mut self, symbols: &[u64], number: usize, quad: &Quad) {
-        let [at, signs] = &mut self.unbound;
-        let hashes = signs.as_chunks_mut::<4>().0.iter_mut().zip(symbols);
+        let Self { drawn_at, drawn_bits, .. } = self;
+        let hashes = drawn_bits.as_chunks_mut::<4>().0.iter_mut().zip(symbols);
         hashes.for_each(|(hash, &symbol)| *hash = bytemuck::cast(quad_bits(symbol, number)));
         let [starts, sizes] = [quad.starts, quad.sizes].map(|quad| bytemuck::cast::<_, [u16; LANES]>([quad; GROUP]));
-        let groups = at.as_chunks_mut::<LANES>().0.iter_mut().zip(signs.as_chunks::<LANES>().0);
+        let groups = drawn_at.as_chunks_mut::<LANES>().0.iter_mut().zip(drawn_bits.as_chunks::<LANES>().0);
         for (at, hashes) in groups.take(symbols.len().div_ceil(GROUP)) {
             for lane in 0..LANES {
                 at[lane] = starts[lane] + ((u32::from(hashes[lane]) * u32::from(sizes[lane])) >> 16) as u16;
@@ -262,12 +294,12 @@ impl Block {
         path: PathId,
     ) -> usize {
         let range = |group: usize| 4 * from + group * LANES..4 * from + (group + 1) * LANES;
-        let mut lanes = [(u16x32::splat(simd, 0), u16x32::splat(simd, 0)); N];
-        for (group, (at, signs)) in lanes.iter_mut().enumerate() {
-            *at = u16x32::from_slice(simd, &self.unbound[0][range(group)]);
-            *signs = u16x32::from_slice(simd, &self.unbound[1][range(group)]) << 15;
+        let mut lanes = [Moving { at: u16x32::splat(simd, 0), signs: u16x32::splat(simd, 0) }; N];
+        for (group, Moving { at, signs }) in lanes.iter_mut().enumerate() {
+            *at = u16x32::from_slice(simd, &self.drawn_at[range(group)]);
+            *signs = u16x32::from_slice(simd, &self.drawn_bits[range(group)]) << 15;
         }
-        for (group, (at, signs)) in domain.apply(links, path, lanes).iter().enumerate() {
+        for (group, Moving { at, signs }) in domain.apply(links, path, lanes).iter().enumerate() {
             at.store_slice(&mut self.at[range(group)]);
             signs.store_slice(&mut self.signs[range(group)]);
         }
@@ -277,9 +309,12 @@ impl Block {
     /// Adds the entries of `len` terms. `weights` are zero past the last term, and `used` masks a last, partial quad.
     #[inline(always)]
     fn add<S: Simd, C: Cell>(&mut self, simd: S, weights: &[i32], len: usize, used: i32x16<S>, sum: &mut [C]) {
-        let (groups, sum) = (len.div_ceil(GROUP), &mut sum[..MAX_DIM]);
+        let groups = len.div_ceil(GROUP);
+        let sum = &mut sum[..MAX_DIM];
         let lanes = self.signs.as_chunks::<LANES>().0.iter().zip(self.values.as_chunks_mut::<LANES>().0);
         for ((signs, values), weights) in lanes.zip(weights.windows(16).step_by(GROUP)).take(groups) {
+            // Interleaving the weights with themselves twice gives each of a term's four entries its weight. A sign is
+            // all ones or all zeros, and `(x ^ sign) - sign` is then -x or x.
             let weights = i32x16::from_slice(simd, weights);
             let pairs = weights.zip_low(weights);
             let (low, high) = (u16x32::from_slice(simd, signs).bitcast::<i16x32<S>>() >> 15).widen();

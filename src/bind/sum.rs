@@ -12,7 +12,7 @@ const SHARED: f32 = 0.5;
 /// A row's weights as integers.
 #[derive(Default)]
 pub(super) struct Quantized {
-    /// One for each term, and then zeros, so that a kernel can read past the end.
+    /// One for each term, and then [`Self::PADDING`] zeros, so that a kernel can read past the end.
     pub weights: Vec<i32>,
     /// The part of each weight that stays with the term's word vector, if some terms have coordinates of their own.
     shared: Vec<f32>,
@@ -41,8 +41,10 @@ impl Quantized {
         // A power of two that takes the largest weight to at least 2^19 and under 2^20.
         let power = (WEIGHT_BITS + 126 - (largest >> 23) as i32).clamp(-100, 100);
         let scale = f32::from_bits(((127 + power) as u32) << 23);
-        self.weights.clear();
-        self.weights.resize(weights.len() + Self::PADDING, 0);
+        if self.weights.len() < weights.len() + Self::PADDING {
+            self.weights.resize(weights.len() + Self::PADDING, 0);
+        }
+        self.weights[weights.len()..][..Self::PADDING].fill(0);
         let mut total = 0;
         for (integer, weight) in self.weights.iter_mut().zip(weights) {
             *integer = round(weight * scale);
@@ -69,7 +71,8 @@ impl Quantized {
     pub fn add_own<C: Cell>(&self, own: &[u16], shared: usize, sum: &mut [C]) {
         let sum = &mut sum[..MAX_DIM];
         for (own, weights) in own.chunks(Self::PADDING).zip(self.weights.as_chunks::<{ Self::PADDING }>().0) {
-            let (mut at, mut values) = ([0u16; Self::PADDING], [0; Self::PADDING]);
+            let mut at = [0u16; Self::PADDING];
+            let mut values = [0; Self::PADDING];
             match own.first_chunk() {
                 Some(whole) => at = *whole,
                 None => at[..own.len()].copy_from_slice(own),
@@ -84,7 +87,8 @@ impl Quantized {
     }
 }
 
-/// Rounds to the nearest integer, ties to even, in a form that every instruction set vectorises. Needs `|x| < 2^22`.
+/// Rounds to the nearest integer, ties to even, in a form that every instruction set vectorises: adding 1.5·2^23 leaves a
+/// float with no bits for a fraction, so its low bits are the integer. Needs `|x| < 2^22`.
 #[inline(always)]
 fn round(x: f32) -> i32 {
     const SHIFT: f32 = 12_582_912.0;
@@ -172,10 +176,10 @@ pub(super) fn drain<C: Cell>(sum: &mut [C], quantized: &Quantized, normalize: bo
     let scale = quantized.scale(C::squares(sum), normalize);
     // A store that crosses a cache line costs double, so the bulk of the row starts at one.
     let (head, bulk) = row.split_at_mut(row.as_ptr().align_offset(64).min(row.len()));
-    for (row, sum) in [(bulk, &sum[head.len()..]), (head, sum)] {
-        row.iter_mut().zip(sum).for_each(|(out, cell)| *out = cell.to_f32() * scale);
+    let (head_sum, bulk_sum) = sum.split_at_mut(head.len());
+    for (row, sum) in [(bulk, bulk_sum), (head, head_sum)] {
+        row.iter_mut().zip(sum).for_each(|(out, cell)| *out = std::mem::take(cell).to_f32() * scale);
     }
-    sum.fill(C::default());
 }
 
 fn inverse(length: f64) -> f32 {

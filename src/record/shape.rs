@@ -58,9 +58,8 @@ pub(crate) struct Pair {
 impl<'a> Record<'a> {
     /// What `object` wraps, if it is a type wrapper.
     #[inline(always)]
-    pub fn wrapper(&self, object: Node, mut is_present: impl FnMut(Node) -> bool) -> Option<Wrapper> {
-        let mut members = self.children(object).filter(|&member| is_present(member));
-        let (Some(content), None) = (members.next(), members.next()) else { return None };
+    pub fn wrapper(&self, object: Node, is_present: impl Fn(Node) -> bool) -> Option<Wrapper> {
+        let [content] = self.exactly(object, is_present)?;
         let wrapped = self.wrapped(content)?;
         // DynamoDB's M and L are also sizes, so what they hold must be wrapped in turn.
         let holds_wrappers = || self.children(content).all(|inner| self.is_wrapped_once(inner));
@@ -68,8 +67,21 @@ impl<'a> Record<'a> {
     }
 
     fn is_wrapped_once(&self, node: Node) -> bool {
-        let mut members = self.children(node);
-        matches!((members.next(), members.next()), (Some(content), None) if self.wrapped(content).is_some())
+        self.exactly(node, |_| true).is_some_and(|[content]| self.wrapped(content).is_some())
+    }
+
+    /// The children of `node` that are present, if there are just `N`.
+    #[inline(always)]
+    fn exactly<const N: usize>(&self, node: Node, is_present: impl Fn(Node) -> bool) -> Option<[Node; N]> {
+        let mut found = [node; N];
+        let mut count = 0;
+        for child in self.children(node) {
+            if is_present(child) {
+                *found.get_mut(count)? = child;
+                count += 1;
+            }
+        }
+        (count == N).then_some(found)
     }
 
     /// What a member's key would say of it, if that member were alone in its object.
@@ -91,12 +103,11 @@ impl<'a> Record<'a> {
     /// The name and value of `node`, if it is an object of just those two. Their keys are `key` or `name`, and `value`
     /// or `values`, in any case and after any one prefix, as in `ParameterKey` and `ParameterValue`.
     #[inline(always)]
-    pub fn pair(&self, node: Node, mut is_present: impl FnMut(Node) -> bool) -> Option<Pair> {
+    pub fn pair(&self, node: Node, is_present: impl Fn(Node) -> bool) -> Option<Pair> {
         if self.type_of(node) != TokenType::Object {
             return None;
         }
-        let mut members = self.children(node).filter(|&member| is_present(member));
-        let (Some(last), Some(first), None) = (members.next(), members.next(), members.next()) else { return None };
+        let [last, first] = self.exactly(node, is_present)?;
         [Pair { name: first, value: last }, Pair { name: last, value: first }].into_iter().find(|pair| {
             let prefix = prefix_before(self.key_bytes(pair.value), ["value", "values"]);
             prefix.is_some()

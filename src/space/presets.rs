@@ -41,11 +41,11 @@ const fn rung(width: f64, weight: f64) -> Rung {
 }
 
 fn default() -> Settings {
-    with_encoding_2_rules(default_1())
+    with_encoding_2(default_1())
 }
 
 fn linkage() -> Settings {
-    let base = with_encoding_2_rules(match_1());
+    let base = with_encoding_2(match_1());
     Settings { numbers: Numbers { as_text: true, ..base.numbers }, ..base }
 }
 
@@ -60,9 +60,9 @@ fn sparse() -> Settings {
     }
 }
 
-/// Turns on every way of reading values that came with encoding 2.
-fn with_encoding_2_rules(base: Settings) -> Settings {
-    let positions = Some(PositionLimits { numbers: 1024, others: 8 });
+/// Turns on every way of reading values that came with encoding 2, and takes its shorter ladders.
+fn with_encoding_2(base: Settings) -> Settings {
+    let positions = Some(PositionLimits { numbers: 1024, others: 4 });
     Settings {
         encoding: 2,
         shapes: Shapes::ALL,
@@ -72,12 +72,22 @@ fn with_encoding_2_rules(base: Settings) -> Settings {
             unit: 0.5,
             read_booleans: true,
             strip_accents: true,
-            spelling: 0.15,
+            spelling: 0.1,
             ..base.strings
         },
         blanks: Some(Blanks { shared: 0.35, own: 0.125 }),
-        numbers: Numbers { long_integers: true, ..base.numbers },
-        times: Times { more_spellings: true, strict_patterns: true, ..base.times },
+        numbers: Numbers {
+            coarse: vec![rung(8.0, 1.0), rung(1.0, 1.3)],
+            fine: vec![rung(1.0 / 8.0, 1.0), rung(1.0 / 128.0, 0.7), rung(1.0 / 4096.0, 0.6)],
+            long_integers: true,
+            ..base.numbers
+        },
+        times: Times {
+            rungs: vec![rung(8.0 * YEAR, 1.0), rung(YEAR / 2.0, 1.1), rung(8.0 * DAY, 1.0), rung(HOUR / 2.0, 0.7)],
+            more_spellings: true,
+            strict_patterns: true,
+            ..base.times
+        },
         ..base
     }
 }

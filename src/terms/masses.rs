@@ -68,16 +68,21 @@ impl MassList {
 
     #[inline(always)]
     pub fn push(&mut self, symbol: u64, mass: f32) {
-        self.push_if(true, symbol, mass);
-    }
-
-    /// Takes no branch on `wanted`.
-    #[inline(always)]
-    pub fn push_if(&mut self, wanted: bool, symbol: u64, mass: f32) {
         self.reserve(1);
         self.symbols[self.len] = symbol;
         self.masses[self.len] = mass;
-        self.len += usize::from(wanted);
+        self.len += 1;
+    }
+
+    /// Lets `fill` write a block, and keeps as many of its terms as that returns.
+    #[inline(always)]
+    pub fn push_block(&mut self, fill: impl FnOnce(&mut [u64; BLOCK], &mut [f32; BLOCK]) -> usize) {
+        self.reserve(BLOCK);
+        if let (Some(symbols), Some(masses)) =
+            (self.symbols[self.len..].first_chunk_mut(), self.masses[self.len..].first_chunk_mut())
+        {
+            self.len += fill(symbols, masses);
+        }
     }
 
     /// Appends terms, each with its mass times `factor`.

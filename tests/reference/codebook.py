@@ -107,16 +107,29 @@ def sparse(symbol: int, k: int, d: int) -> Vector:
     return vector
 
 
+def wide(symbol: int, k: int, d: int) -> Vector:
+    vector = np.zeros(d)
+    for j in range(k):
+        h = nth(symbol, j) if j else symbol
+        a, b = j * d // k, (j + 1) * d // k
+        vector[a + ((h >> 32) * (b - a) >> 32)] = (-1 if h % 2 else 1) / math.sqrt(k)
+    return vector
+
+
 @cache
-def permutation(step: int, d: int) -> tuple[list[int], list[int]]:
+def permutation(step: int, d: int, lane_bits: int) -> tuple[list[int], list[int]]:
     """Each coordinate's new place and sign."""
     bits = (d - 1).bit_length()
-    rounds = [(word & 0xFFFF | 1, word >> 16) for word in islice(stream(step), 2)]
+    words = list(islice(stream(step), 4))
+    if lane_bits == 16:
+        rounds = [(word & 0xFFFF | 1, word >> 16) for word in words[:2]]
+    else:
+        rounds = [(words[0] | 1, words[1]), (words[2] | 1, words[3])]
 
     def follow(x: int, sign: int) -> tuple[int, int]:
         for a, c in rounds:
-            p = (x * a + c) % 2**16
-            sign = -sign if p >= 2**15 else sign
+            p = (x * a + c) % 2**lane_bits
+            sign = -sign if p >= 2 ** (lane_bits - 1) else sign
             x = p % 2**bits
             x ^= x >> math.ceil(bits / 2)
         return (x, sign) if x < d else follow(x, sign)
@@ -152,6 +165,7 @@ def unit(vector: Vector) -> Vector:
 class Codebook:
     def __init__(self, settings: Settings, d: int, words: dict[str, Vector]) -> None:
         self.binding, self.nonzeros, self.d = settings["binding"], settings["nonzeros"], d
+        self.wide = settings.get("wide", False)
         self.hashes = Hashes(settings["seed"])
         mean = np.mean(list(words.values()), axis=0) if settings["centre_word_vectors"] and len(words) > 1 else 0.0
         self.dictionary = {
@@ -169,12 +183,12 @@ class Codebook:
             return product / math.sqrt(self.d)
         if self.nonzeros == "all":
             return signs(symbol.hash, self.d).astype(np.float64) / math.sqrt(self.d)
-        return sparse(symbol.hash, int(self.nonzeros), self.d)
+        return (wide if self.wide else sparse)(symbol.hash, int(self.nonzeros), self.d)
 
     def bind(self, step: Step, vector: Vector) -> Vector:
         """The step's matrix times the vector."""
         if self.binding == "permutation":
-            places, flips = permutation(step.hash, self.d)
+            places, flips = permutation(step.hash, self.d, 32 if self.wide else 16)
             moved = np.zeros(self.d)
             moved[places] = vector * flips
             return moved

@@ -5,13 +5,12 @@ import struct
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from decimal import Decimal
 from typing import NamedTuple
 
 import numpy as np
 import regex  # type: ignore[import-untyped, unused-ignore]
 import times
-
+from amounts import Amount, is_integer, read_amount, shortest_decimal
 from codebook import Hashes, Settings, Steps, Symbol, Tag, nth
 
 Weighted = list[tuple[int, float]]
@@ -21,6 +20,11 @@ UNSPACED = [(0x0E00, 0x0EFF), (0x1000, 0x109F), (0x1780, 0x17FF), (0x3040, 0x30F
 UUID = r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 PLAIN_NUMBER = r"-?(0|[1-9][0-9]{0,19})(\.[0-9]{1,32})?"
 ANY_NUMBER = r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]+)?"
+BLANKS = {"", "-", "--", "–", "—", "?", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nil", "<nil>", "none", "null"}
+BLANKS |= {"(null)", "<null>", "\\n", "undefined"}
+STROKED = {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", "ı": "i", "ŧ": "t", "æ": "ae", "œ": "oe", "þ": "th"}
+UNITS_PER_SECOND = {"epoch-s": 1, "epoch-ms": 10**3, "epoch-us": 10**6, "epoch-ns": 10**9}
+TEXT_KINDS = ("text", "category", "ordered-text", "letters", "ngrams")
 
 
 class Term(NamedTuple):
@@ -35,7 +39,7 @@ class Leaf:
     """Terms whose paths are relative to the leaf's."""
 
     terms: list[Term]
-    reading: str = "other"  # or text, letters, ladder or thermometer
+    reading: str = "other"  # or text, letters, ladder, number as text or thermometer
     trigrams: list[Term] = field(default_factory=list)
 
 
@@ -47,6 +51,11 @@ def fold(text: str) -> str:
 
 def whole_value(folded: str) -> str:
     return str(regex.sub(r"\p{White_Space}+", " ", folded))
+
+
+def without_accents(folded: str) -> str:
+    bases = regex.sub("[\u00c0-\u024f\u1e00-\u1eff]", lambda c: unicodedata.normalize("NFD", c[0])[0], folded)
+    return str(regex.sub("(?<=[a-z])[\u0300-\u036f]+", "", bases.translate(str.maketrans(STROKED))))
 
 
 def class_of(character: str) -> str:
@@ -78,18 +87,10 @@ def grams_of(text: str, n: int) -> list[str]:
     return [padded[i : i + n] for i in range(max(len(padded) - n + 1, 1))]
 
 
-def is_integer(x: float) -> bool:
-    return x == int(x) and -(2**63) <= x < 2**64
-
-
 def parse_number(text: str) -> float | None:
     if regex.fullmatch("[+-]?[0-9]+", text) and is_integer(int(text)):
         return int(text)
     return float(text) if regex.fullmatch(ANY_NUMBER, text) and math.isfinite(float(text)) else None
-
-
-def shortest_decimal(x: float) -> str:
-    return str(int(x)) if is_integer(x) else format(Decimal(repr(float(x))).normalize(), "f")
 
 
 def straight_log(x: float) -> float:
@@ -118,34 +119,62 @@ class Reader(Hashes):
         super().__init__(settings["seed"])
         self.arrays, self.strings = settings["arrays"], settings["strings"]
         self.numbers, self.times = settings["numbers"], settings["times"]
+        self.blanks, self.repeats = settings.get("blanks"), settings["repeats"]
 
     def literal(self, text: str) -> Leaf:
-        return leaf_of([(self.hash(Tag.LITERAL, text), 1)])
+        symbol = self.hash(Tag.LITERAL, text)
+        return self._blank(symbol) if self.blanks and text not in ("true", "false") else leaf_of([(symbol, 1)])
+
+    def _blank(self, own: int) -> Leaf:
+        assert self.blanks
+        return leaf_of([(self.hash(Tag.LITERAL, "blank"), self.blanks["shared"]), (own, self.blanks["own"])])
+
+    def bare(self, folded: str) -> str:
+        return without_accents(folded) if self.strings.get("strip_accents") else folded
 
     def read(self, value: str | float, kind: str | None, knots: list[float] | None) -> Leaf:
-        if leaf := kind and self._as_kind(value, kind, knots):
+        is_blank_anyway = self.blanks and isinstance(value, str) and not fold(value)
+        if kind and not is_blank_anyway and (leaf := self._as_kind(value, kind, knots)):
             return leaf
         if not isinstance(value, str):
-            return self._number(value, self._exact(value), knots)
+            return self._number(Amount(value), knots)
         text = fold(value)
+        if self.blanks and text in BLANKS:
+            return self._blank(self.hash(Tag.WORD, text))
+        if self.strings.get("read_booleans") and text in ("true", "false"):
+            return self.literal(text)
         if self.strings["read_numbers"] and regex.fullmatch(PLAIN_NUMBER, text):
             if "." in text:
                 spelled = text.endswith("0") or sum(map(str.isdigit, text)) > 15
-                exact = self.hash(Tag.SPELLING, text) if spelled else self._exact(float(text))
-                return self._number(float(text), exact, knots)
+                return self._number(Amount(float(text), text if spelled else None), knots)
             if is_integer(int(text)):
-                return self._number(int(text), self._exact(int(text)), knots)
-        if not self.strings["split"]:
-            return self.category(text)
-        if instant := self.strings["read_times"] and times.by_grammar(text):
+                return self._number(Amount(int(text)), knots)
+        if instant := self.strings["split"] and self.strings["read_times"] and self._by_grammar(text):
             return self._time(*instant)
-        return self._words(text)
+        if amount := self._amount(text):
+            return self._number(amount, knots)
+        return self._words(text) if self.strings["split"] else self.category(text)
+
+    def _by_grammar(self, text: str) -> times.Instant | None:
+        return times.by_grammar(text) or (times.by_wider_grammar(text) if self.times.get("more_spellings") else None)
+
+    def _amount(self, text: str) -> Amount | None:
+        return read_amount(text) if self.strings.get("unit") else None
+
+    def _parsed(self, value: str | float, kind: str) -> Amount | None:
+        if not isinstance(value, str):
+            return Amount(value)
+        text = fold(value)
+        if kind in ("number:point", "number:comma"):
+            return read_amount(text, "." if kind == "number:point" else ",")
+        plain = None if (x := parse_number(text)) is None else Amount(x)
+        return (self._amount(text) or plain) if len(text.encode()) > 18 else (plain or self._amount(text))
 
     def _as_kind(self, value: str | float, kind: str, knots: list[float] | None) -> Leaf | None:
         name, _, argument = kind.partition(":")
         written = value if isinstance(value, str) else shortest_decimal(value)
         text = fold(written)
-        x = parse_number(text) if isinstance(value, str) else value
+        amount = self._parsed(value, kind)
         match name, argument:
             case "text", _:
                 return self._words(text)
@@ -156,16 +185,18 @@ class Reader(Hashes):
             case "letters", _:
                 return Leaf(self._placed(list(text)), "letters") if text else self.category(text)
             case "ngrams", n:
-                grams = grams_of(text, int(n))
+                grams = grams_of(self.bare(text), int(n))
                 return Leaf(self._grams(grams, self._share(grams)), "text")
             case "number", _:
-                return None if x is None else self._ladder(x, self._exact(x), knots)
+                return self._ladder(amount, knots) if amount else None
+            case "wrapped-number", _:
+                return self._number(amount, knots) if amount else None
             case "thermometer", thresholds:
-                return None if x is None else self._thermometer(x, map(float, thresholds.split(",")))
+                return self._thermometer(amount.value, map(float, thresholds.split(","))) if amount else None
             case "time", "":
-                instant = times.by_grammar(text)
-            case "time", "epoch-s" | "epoch-ms":
-                instant = None if x is None else times.by_epoch(x, 1 if argument == "epoch-s" else 1000)
+                instant = self._by_grammar(text)
+            case "time", unit if unit in UNITS_PER_SECOND:
+                instant = times.by_epoch(amount.value, UNITS_PER_SECOND[unit]) if amount else None
             case "time", pattern:
                 instant = times.by_format(written, pattern)
             case _:
@@ -184,14 +215,21 @@ class Reader(Hashes):
     def _share(self, parts: list[str]) -> float:
         return math.pow(len(parts), self.strings["length_power"])
 
-    def _words(self, text: str) -> Leaf:
+    def _words(self, accented: str) -> Leaf:
+        text = self.bare(accented)
         joined = "".join(c for c in text if class_of(c) != "g" or regex.match(r"\p{White_Space}", c))
         words = words_of(joined if self.strings["join"] else text)
         if not words:
-            return self.category(text)
+            return self.category(accented)
         terms = [self._word(word, self._share(words)) for word in words]
-        if self.strings["whole"] and len(text) <= self.strings["whole_limit"] and words != [text]:
+        has_whole = self.strings["whole"] and len(text) <= self.strings["whole_limit"] and words != [text]
+        if has_whole:
             terms.append(self._word(whole_value(text), self.strings["whole"]))
+        if self.strings.get("spelling") and (text != accented or not (has_whole or words == [text])):
+            weight = self._share(words) * (len(words) if self.repeats == "sum" else math.sqrt(len(words)))
+            terms.append(
+                Term((), Symbol(self.hash(Tag.SPELLING, whole_value(accented))), weight * self.strings["spelling"])
+            )
         grams = [gram for word in words for gram in grams_of(word, 3)] if self.strings["trigrams"] else []
         return Leaf(terms, "text", self._grams(grams, self._share(words) * self.strings["trigrams"]))
 
@@ -199,7 +237,7 @@ class Reader(Hashes):
         return [self._word(part, factor * self._share(parts), (self.position(k),)) for k, part in enumerate(parts)]
 
     def _ordered_text(self, text: str) -> Leaf:
-        words = words_of(text)
+        words = words_of(self.bare(text))
         if not words:
             return self.category(text)
         if self.arrays["kind"] != "both":
@@ -207,7 +245,10 @@ class Reader(Hashes):
         loose, placed = self.arrays["ordered_weights"]
         return Leaf(self._placed(words, placed) + [self._word(w, loose * self._share(words)) for w in words], "text")
 
-    def _exact(self, x: float) -> int:
+    def _exact(self, amount: Amount) -> int:
+        x = amount.value
+        if amount.spelling:
+            return self.hash(Tag.SPELLING, amount.spelling)
         if is_integer(x):
             return self.hash(Tag.INTEGER, int(x).to_bytes(16, "little", signed=True))
         return self.hash(Tag.FLOAT, struct.pack("<d", x))
@@ -220,21 +261,29 @@ class Reader(Hashes):
             weighted += scaled([(nth(base, c), 1 - f), (nth(base, c + 1), f)], weight)
         return weighted
 
-    def _number(self, x: float, exact: int, knots: list[float] | None) -> Leaf:
-        return self._ladder(x, exact, knots) if self.numbers["ladder"] else leaf_of([(exact, 1)])
+    def _number(self, amount: Amount, knots: list[float] | None) -> Leaf:
+        if not self.numbers["ladder"]:
+            return leaf_of([(self._exact(Amount(amount.value)), 1)])
+        leaf = self._ladder(amount, knots)
+        digits = str(int(amount.value)) if is_integer(amount.value) else amount.spelling or ""
+        if self.numbers.get("as_text") and digits.isdigit() and int(digits) >= 1000:
+            words = self._words(digits)
+            return Leaf(leaf.terms + words.terms, "number as text", words.trigrams)
+        return leaf
 
-    def _ladder(self, x: float, exact: int, knots: list[float] | None) -> Leaf:
-        x = float(x)
+    def _ladder(self, amount: Amount, knots: list[float] | None) -> Leaf:
+        x = float(amount.value)
+        units = [(self.hash(Tag.WORD, word), self.strings.get("unit", 0)) for word in amount.words]
         coarse = math.copysign(4 + straight_log(1 / 16 + abs(x)), x)
         name, fine = ("fine" if x > 0 else "fine-", straight_log(abs(x))) if x else ("fine0", 0)
         weighted = self._rungs("coarse", self.numbers["coarse"], coarse) + self._rungs(name, self.numbers["fine"], fine)
-        weighted.append((exact, self.numbers["exact"]))
+        weighted.append((self._exact(amount), self.numbers["exact"]))
         if not knots:
-            return leaf_of(scaled(weighted, self.numbers["length"]), "ladder")
+            return leaf_of(scaled(weighted, self.numbers["length"]) + units, "ladder")
         outside = max(knots[0] - x, x - knots[-1], 0) / (knots[-1] - knots[0])
         fade = 1 + straight_log(1 + outside) / 4
         ranked = [(s, w / fade) for s, w in self._rungs("rank", self.numbers["ranks"], rank_of(x, knots))]
-        return leaf_of(scaled(weighted, self.numbers["ranked_length"]) + ranked, "ladder")
+        return leaf_of(scaled(weighted, self.numbers["ranked_length"]) + ranked + units, "ladder")
 
     def _thermometer(self, x: float, thresholds: Iterable[float]) -> Leaf:
         names = [b"number"] + [struct.pack("<d", t) for t in thresholds if t <= float(x)]

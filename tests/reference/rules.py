@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 # The keys and indices that lead from a record to one of its values.
 Location = tuple[str | int, ...]
+# A value inside a shape has several locations: as it is written, and as it is read.
+Routes = tuple[Location, ...]
 
 STEP = re.compile(r'(?P<dots>\.{0,2})(?:(?P<quoted>"(?:[^"\\]|\\.)*")|\[(?P<index>\d*)\]|(?P<bare>[^.\["=?]+))')
 
@@ -37,6 +39,14 @@ class Rule(NamedTuple):
     def covers(self, location: Location) -> bool:
         return any(self.matches(location[:depth]) for depth in range(len(location) + 1))
 
+    def could_match_below(self, location: Location) -> bool:
+        """Whether some further steps could lead to a match."""
+        starts = [Rule(self.path[:steps], "") for steps in range(len(self.path))]
+        return any(
+            (start.covers if step.any_depth else start.matches)(location)
+            for start, step in zip(starts, self.path, strict=True)
+        )
+
     def could_match_child(self, location: Location, *, is_key: bool) -> bool:
         if not self.path or self.path[-1].is_key != is_key:
             return False
@@ -66,8 +76,8 @@ def parse_rule(text: str) -> Rule:
     return Rule(tuple(path), text[at:].partition("=")[2])
 
 
-def winner(rules: list[Rule], location: Location) -> str | None:
+def winner(rules: list[Rule], routes: Routes) -> str | None:
     """The value of the rule that wins among those that match exactly here."""
-    matching = [rule for rule in rules if rule.matches(location)]
+    matching = [rule for rule in rules if any(map(rule.matches, routes))]
     matching.sort(key=lambda rule: (len(rule.path), sum(step.literal for step in rule.path)))
     return matching[-1].value if matching else None

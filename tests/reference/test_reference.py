@@ -8,13 +8,16 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from reference import Encoder, parse
+from reference import Encoder
 from times import MONTHS, WEEKDAYS
+from walk import parse
 
 ROOT = Path(__file__).resolve().parents[2]
 RECORDS = ROOT / "fixtures/golden/records.jsonl"
 CUSTOMERS = ROOT / "fixtures/customers.jsonl"
 CASES = json.loads((ROOT / "fixtures/golden/cases.json").read_text(encoding="utf-8"))
+RECORDS_2 = ROOT / "fixtures/golden/records-2.jsonl"
+CASES_2 = json.loads((ROOT / "fixtures/golden/cases-2.json").read_text(encoding="utf-8"))
 
 PIECES = [
     *["the", "Quick", "X9", "0", " ", " ", "\t", "\n", "-", "'", ".", "_", "$", "\x00", "\x1f", "\x7f", "\x85"],
@@ -73,6 +76,17 @@ def check(folder, source, encode, fit=None):
 @pytest.mark.parametrize("name", CASES)
 def test_golden_case(tmp_path, name):
     check(tmp_path, RECORDS, **CASES[name])
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_golden_case_in_encoding_1(tmp_path, name):
+    flags = CASES[name]["encode"] if name == "groups" else []
+    check(tmp_path, RECORDS, ["--model", f"fixtures/golden/stored/{name}.npy.meta.json", *flags])
+
+
+@pytest.mark.parametrize("name", [name for name in CASES_2 if not name.startswith("table")])
+def test_golden_case_of_encoding_2(tmp_path, name):
+    check(tmp_path, RECORDS_2, **CASES_2[name])
 
 
 @pytest.mark.parametrize("preset", ["default", "match", "mbat", "kanerva"])
@@ -136,6 +150,41 @@ def random_time(rng):
     return text if rng.random() < 0.85 else text[:cut] + one("", " ", "0", ",") + text[cut + one(0, 1) :]
 
 
+def random_amount(rng):
+    """Usually an amount, and otherwise close to one."""
+
+    def one(*choices):
+        return rng.choice(choices)
+
+    groups = [str(rng.randrange(10 ** one(1, 2, 3, 3, 4, 8, 22)))]
+    groups += [f"{rng.randrange(1000):03}"[: one(3, 3, 3, 3, 2)] for _ in range(one(0, 0, 1, 1, 2, 3))]
+    numeral = one("", "", "", "", "0") + one(*",,.. '’").join(groups)
+    numeral += one("", "", one(*".,") + str(rng.randrange(10 ** one(1, 2, 3, 17)))) + one(
+        *[""] * 6, "e5", "E-07", "e123"
+    )
+    before = one("", "", "", "-", "+", "−") + one("", "", "", "$", "US$ ", "€-", "eur ", "abc")
+    after = one("", "", " ") + one(
+        "", "", "", "%", "kg", "GB", "zł", "円", "€", "mg/dL", "m²", "hours", "St", "apples", "."
+    )
+    return one(*[f"{before}{numeral}{after}"] * 6, f"({before}{numeral})", f"{before}{numeral[1:]}")
+
+
+def random_program_time(rng):
+    def one(*choices):
+        return rng.choice(choices)
+
+    clock = f"{rng.randrange(24):02}:{rng.randrange(60):02}{one('', ':07', ':59.25')}{one('', '', '', ' PM')}"
+    zone = one("UTC", "EST", "CEST", "XYZ", "Z", "+0530", "-07:00", "GMT+1", "GMT-0500", "+0100 CET", "+0545 +0545")
+    day = one("Tue ", "Tuesday, ", "") + one("Mar 05", "Mar  5", "5 Mar", "05-Mar", "Feb 30")
+    remark = one("", "", "[Europe/Paris]", " (Eastern Time)", " m=+0.01", " x")
+    return one(
+        f"{day} {clock}{one('', ' ' + zone)} 2024",
+        f"{day} {clock} 1999 {zone}",
+        f"{one('2024-03-05', day + ' 2024', day + '-68', day + ' 69')}{one(' ', 'T', ' at ')}{clock}{one('', ' ')}{zone}{remark}",
+        f"/Date({rng.randint(-(10**12), 10**15)}{one('', '+0100')})/",
+    )
+
+
 def check_values(folder, values, preset, kind):
     flags = ["--preset", preset, "--dim", "64", *(["--field", f".v={kind}"] if kind else [])]
     check(folder, write(folder, [f'{{"v":{value}}}' for value in values]), flags)
@@ -158,7 +207,9 @@ def test_random_strings(tmp_path, preset, kind, count):
     check_values(tmp_path, values, preset, kind)
 
 
-@pytest.mark.parametrize("kind", [None, "number", "category", "thermometer:-1,0,16", "time:epoch-s", "time:epoch-ms"])
+@pytest.mark.parametrize(
+    "kind", [None, "number", "category", "thermometer:-1,0,16", "time:epoch-s", "time:epoch-ms", "time:epoch-ns"]
+)
 def test_random_numbers(tmp_path, kind):
     rng = random.Random(str(kind))
     check_values(tmp_path, [random_number(rng) for _ in range(1000)], "default", kind)
@@ -167,6 +218,26 @@ def test_random_numbers(tmp_path, kind):
 def test_random_times(tmp_path):
     rng = random.Random(0)
     check_values(tmp_path, [json.dumps(random_time(rng)) for _ in range(4000)], "default", None)
+
+
+@pytest.mark.parametrize(
+    ("preset", "kind"), [("default", None), ("match", None), ("default", "number"), ("default", "number:comma")]
+)
+def test_random_amounts(tmp_path, preset, kind):
+    rng = random.Random(f"{preset} {kind}")
+    check_values(tmp_path, [json.dumps(random_amount(rng)) for _ in range(2000)], preset, kind)
+
+
+def test_random_times_of_programs(tmp_path):
+    rng = random.Random(1)
+    check_values(tmp_path, [json.dumps(random_program_time(rng)) for _ in range(2000)], "default", None)
+
+
+def test_encoding_1_reads_random_values_as_it_did(tmp_path):
+    rng = random.Random(2)
+    texts = [make(rng) for make in (random_string, random_time, random_amount, random_program_time) for _ in range(700)]
+    lines = [json.dumps([text]) for text in texts] + [f"[{random_number(rng)}]" for _ in range(700)]
+    check(tmp_path, write(tmp_path, lines), ["--model", "fixtures/golden/stored/default.npy.meta.json"])
 
 
 @pytest.mark.parametrize("scale", [1e300, 1e6, 1e-12, 1e-24])

@@ -55,7 +55,10 @@ fn dense_binding_points_to_the_default() {
     let folder = Folder::new();
     folder.run("encode customers.jsonl --binding dense --dim 4097").fails(2, "--binding permutation");
     let wide = format!("{{{}}}", (0..600).map(|at| format!("\"k{at}\":1")).collect::<Vec<_>>().join(","));
-    folder.pipe("encode --preset mbat", wide).fails(1, "--binding permutation");
+    folder.pipe("encode --preset mbat", &wide).fails(1, "--binding permutation");
+    // The refused record has used none of the budget.
+    let encoder = encoder("--preset mbat");
+    assert!(encoder.encode(&wide).is_err() && encoder.encode(r#"{"new":1}"#).is_ok());
 }
 
 #[test]

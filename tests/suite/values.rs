@@ -68,7 +68,7 @@ fn strings() {
     between(0.6, 0.8, r#""Patient/123e4567-e89b-12d3-a456-426614174000""#, r#""123E4567-e89b-12d3-a456-426614174000""#);
     assert!(
         (length(&row("--dim 65536 --normalize none", r#""a b c d e f g h i j k l m n o p q""#))
-            - 17f64.powf(0.375) * 1.0225f64.sqrt())
+            - 17f64.powf(0.375) * 1.01f64.sqrt())
         .abs()
             < 1e-3
     );

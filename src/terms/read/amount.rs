@@ -78,11 +78,16 @@ fn has_leading_zero(digits: &[u8]) -> bool {
 /// An amount. `mark` is the field's decimal mark, if that is known. `digits` is scratch, which the spelling borrows.
 #[inline]
 pub(super) fn written<'a>(text: &'a str, mark: Option<DecimalMark>, digits: &'a mut String) -> Option<Amount<'a>> {
-    // An amount has a digit near its start, and most other strings do not.
-    if !text.bytes().take(10).any(|byte| byte.is_ascii_digit()) {
+    // Most strings are ruled out by their first bytes: no currency has four letters.
+    if text
+        .as_bytes()
+        .first_chunk::<4>()
+        .is_some_and(|start| start.iter().fold(true, |all, byte| all & byte.is_ascii_lowercase()))
+    {
         return None;
     }
-    if text.len() > MAX_BYTES && !text.bytes().skip(1).all(|byte| byte.is_ascii_digit()) {
+    let has_early_digit = text.bytes().take(10).any(|byte| byte.is_ascii_digit());
+    if !has_early_digit || (text.len() > MAX_BYTES && !text.bytes().skip(1).all(|byte| byte.is_ascii_digit())) {
         return None;
     }
     let frame = Frame::of(text)?;
@@ -205,17 +210,16 @@ impl<'a> Numeral<'a> {
         let separator = whole.chars().find(|c| !c.is_ascii_digit());
         let Some(between) = separator else { return Some(Self { whole, fraction, separator, groups: 1, mark }) };
 
-        let sizes: Vec<usize> =
-            whole.split(between).map(|group| if is_digits(group) { group.len() } else { 0 }).collect();
-        let [first, middle @ .., 3] = &sizes[..] else { return None };
-        let is_western = (1..=3).contains(first) && middle.iter().all(|&size| size == 3);
-        let is_indian = between == ',' && (1..=2).contains(first) && middle.iter().all(|&size| size == 2);
+        let mut sizes = whole.split(between).map(|group| if is_digits(group) { group.len() } else { 0 });
+        let (Some(first), Some(3)) = (sizes.next(), sizes.next_back()) else { return None };
+        let is_western = (1..=3).contains(&first) && sizes.clone().all(|size| size == 3);
+        let is_indian = between == ',' && (1..=2).contains(&first) && sizes.clone().all(|size| size == 2);
         let is_separator = between == thousands || OTHER_SEPARATORS.contains(&between);
         (is_separator && (is_western || is_indian) && !whole.starts_with('0')).then_some(Self {
             whole,
             fraction,
             separator,
-            groups: sizes.len(),
+            groups: sizes.count() + 2,
             mark,
         })
     }

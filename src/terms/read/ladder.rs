@@ -8,7 +8,7 @@ use crate::record::{Number, Value};
 use crate::space::pattern::Instant;
 use crate::space::{Repeats, Rung, Settings};
 use crate::terms::glossary::{Glossary, Meaning};
-use crate::terms::masses::MassList;
+use crate::terms::masses::{BLOCK, MassList};
 
 /// A grid point with a smaller squared weight is left out, so that rounding never decides whether a term exists.
 const NEGLIGIBLE: f32 = 1e-14;
@@ -28,6 +28,32 @@ struct Grid {
     points_per_unit: f64,
 }
 
+/// A point of a grid, with the squared weight that some value gives to it.
+struct Point {
+    number: i64,
+    symbol: u64,
+    square: f32,
+}
+
+impl Grid {
+    /// The points on both sides of `x`. Together they have the rung's whole weight, wherever `x` lies between them.
+    #[inline(always)]
+    fn around(&self, x: f64, scale: f64) -> [Point; 2] {
+        let steps = x * self.points_per_unit;
+        let below = floor(steps);
+        let fraction = steps - below as f64;
+        let low = (1.0 - fraction) * (1.0 - fraction);
+        let high = fraction * fraction;
+        let unit = self.points.square * scale / (low + high);
+        let point = |number: i64, share: f64| Point {
+            number,
+            symbol: nth(self.points.base, number as u64),
+            square: (share * unit) as f32,
+        };
+        [point(below, low), point(below.wrapping_add(1), high)]
+    }
+}
+
 /// Where the symbols of one value go.
 pub(super) struct Output<'a> {
     pub terms: &'a mut MassList,
@@ -44,21 +70,30 @@ impl Output<'_> {
     /// the places of a point and of the next.
     #[inline(always)]
     fn add_grids(&mut self, grids: &[Grid], x: f64, scale: f64, meaning: impl Fn(f64, f64) -> Meaning) {
-        for grid in grids {
-            let steps = x * grid.points_per_unit;
-            let below = floor(steps);
-            let fraction = steps - below as f64;
-            let low = (1.0 - fraction) * (1.0 - fraction);
-            let high = fraction * fraction;
-            // Together the two points have the rung's whole weight, wherever the value lies between them.
-            let unit = grid.points.square * scale / (low + high);
-            for (point, square) in [(below, (low * unit) as f32), (below.wrapping_add(1), (high * unit) as f32)] {
-                let symbol = nth(grid.points.base, point as u64);
-                self.terms.push_if(square > NEGLIGIBLE, symbol, square);
-                if self.glossary.is_on() && square > NEGLIGIBLE {
-                    let place = |point: f64| point / grid.points_per_unit;
-                    self.glossary.note(symbol, || meaning(place(point as f64), place(point as f64 + 1.0)));
+        self.terms.push_block(|symbols, squares| {
+            let mut len = 0;
+            for grid in grids {
+                for point in grid.around(x, scale) {
+                    // A negligible point is written and then not counted, which takes no branch.
+                    symbols[len % BLOCK] = point.symbol;
+                    squares[len % BLOCK] = point.square;
+                    len += usize::from(point.square > NEGLIGIBLE);
                 }
+            }
+            len
+        });
+        if self.glossary.is_on() {
+            self.note_grids(grids, x, scale, &meaning);
+        }
+    }
+
+    #[cold]
+    fn note_grids(&mut self, grids: &[Grid], x: f64, scale: f64, meaning: &dyn Fn(f64, f64) -> Meaning) {
+        for grid in grids {
+            for point in grid.around(x, scale).into_iter().filter(|point| point.square > NEGLIGIBLE) {
+                let place = |number: f64| number / grid.points_per_unit;
+                self.glossary
+                    .note(point.symbol, || meaning(place(point.number as f64), place(point.number as f64 + 1.0)));
             }
         }
     }

@@ -67,7 +67,7 @@ impl TextReader {
 
     /// The symbol of a whole string, in which each run of white space is one space.
     fn whole(&mut self, plan: &Plan, text: &str) -> u64 {
-        note_word(plan, &mut self.glossary, single_spaced(text, &mut self.spaced))
+        note_word(plan, &mut self.glossary, single_spaced(plan.level, text, &mut self.spaced))
     }
 
     pub(super) fn category(&mut self, plan: &Plan, text: &str, leaf: &mut Leaf) {
@@ -102,7 +102,7 @@ impl TextReader {
             // Any string that its symbols so far do not spell out gets a light one that does.
             let lost_accents = !std::ptr::eq(text, accented) && text != accented;
             if strings.spelling > 0.0 && (lost_accents || !(has_whole || found.is_one_word)) {
-                let symbol = plan.names.hash(Tag::Spelling, single_spaced(accented, &mut reader.spaced));
+                let symbol = plan.names.hash(Tag::Spelling, single_spaced(plan.level, accented, &mut reader.spaced));
                 leaf.push(symbol, found.count as f64 * word_mass * plan.mass(strings.spelling));
             }
             if strings.trigrams > 0.0 {

@@ -4,6 +4,7 @@
 
 use std::sync::OnceLock;
 
+use fearless_simd::{Level, dispatch};
 use icu_casemap::CaseMapperBorrowed;
 use icu_normalizer::{ComposingNormalizerBorrowed, DecomposingNormalizerBorrowed};
 use icu_properties::props::{DefaultIgnorableCodePoint, GeneralCategory, GeneralCategoryGroup, WhiteSpace};
@@ -16,17 +17,32 @@ const ACCENTS: std::ops::RangeInclusive<char> = '\u{300}'..='\u{36f}';
 const NFD: DecomposingNormalizerBorrowed<'static> = DecomposingNormalizerBorrowed::new_nfd();
 const NFKC: ComposingNormalizerBorrowed<'static> = ComposingNormalizerBorrowed::new_nfkc();
 
-/// Writes `text` to `out` in the form in which words compare, and returns it trimmed. The result is [`fold_fully`]'s.
+/// `text` in the form in which words compare: [`fold_fully`]'s, trimmed. `out` is used only if that changes a letter.
 #[inline]
-pub(crate) fn fold<'a>(text: &str, out: &'a mut String) -> &'a str {
+pub(crate) fn fold<'a>(text: &'a str, out: &'a mut String) -> &'a str {
+    // With no early exit, this test runs on whole vectors of bytes. The top bit marks what is beyond ASCII.
+    let found = text.bytes().fold(0, |found, byte| found | (byte & 0x80) | u8::from(byte.is_ascii_uppercase()));
+    if found == 0 {
+        return trim(text);
+    }
     out.clear();
-    if text.is_ascii() {
+    if found < 0x80 {
         out.push_str(text);
     } else {
         fold_beyond_ascii(text, out);
     }
     out.make_ascii_lowercase();
-    out.trim_matches(|c: char| is_space(c) || c.is_ascii_control())
+    trim(out)
+}
+
+/// Takes white space and control characters off both ends.
+#[inline(always)]
+fn trim(text: &str) -> &str {
+    let is_visible = |byte: Option<&u8>| byte.is_some_and(u8::is_ascii_graphic);
+    if is_visible(text.as_bytes().first()) && is_visible(text.as_bytes().last()) {
+        return text;
+    }
+    text.trim_matches(|c: char| is_space(c) || c.is_ascii_control())
 }
 
 /// Most characters fold alone, from a table. A word with one that may combine with its neighbours is folded as a whole.
@@ -143,15 +159,8 @@ pub(super) fn join<'a>(text: &str, out: &'a mut String) -> &'a str {
 
 /// Makes each run of white space in folded text one space. `out` is used only if that changes something.
 #[inline]
-pub(super) fn single_spaced<'a>(text: &'a str, out: &'a mut String) -> &'a str {
-    // Beyond ASCII, the white space that folding leaves is U+0085, U+1680, U+2028 and U+2029. Each has one of these pairs.
-    let may_change = |(&a, &b): (&u8, &u8)| {
-        let is = |first: u8, second: u8| (a == first) & (b == second);
-        (a < b' ') | is(b' ', b' ') | is(0xc2, 0x85) | is(0xe1, 0x9a) | is(0x80, 0xa8) | is(0x80, 0xa9)
-    };
-    let bytes = text.as_bytes();
-    // With no early exit, this test runs on whole vectors of bytes.
-    if !bytes.iter().zip(bytes.get(1..).unwrap_or_default()).fold(false, |any, pair| any | may_change(pair)) {
+pub(super) fn single_spaced<'a>(level: Level, text: &'a str, out: &'a mut String) -> &'a str {
+    if !dispatch!(level, _ => may_have_odd_space(text.as_bytes())) {
         return text;
     }
     out.clear();
@@ -163,12 +172,28 @@ pub(super) fn single_spaced<'a>(text: &'a str, out: &'a mut String) -> &'a str {
     out
 }
 
+/// With no early exit, this test runs on whole vectors of bytes.
+#[inline(always)]
+fn may_have_odd_space(bytes: &[u8]) -> bool {
+    // Beyond ASCII, the white space that folding leaves is U+0085, U+1680, U+2028 and U+2029, each with one of these pairs.
+    let is_odd = |(&a, &b): (&u8, &u8)| {
+        let is = |first: u8, second: u8| (a == first) & (b == second);
+        (a < b' ') | is(b' ', b' ') | is(0xc2, 0x85) | is(0xe1, 0x9a) | ((a == 0x80) & (b & 0xfe == 0xa8))
+    };
+    let any_odd =
+        |firsts: &[u8], seconds: &[u8]| firsts.iter().zip(seconds).fold(false, |any, pair| any | is_odd(pair));
+    // The last block overlaps the one before it, so that no bytes are left to be tested one at a time.
+    let Some(last) = bytes.last_chunk::<17>() else { return any_odd(bytes, bytes.get(1..).unwrap_or_default()) };
+    let whole_blocks = (bytes.len() - 1) / 16 * 16;
+    any_odd(&bytes[..whole_blocks], &bytes[1..=whole_blocks]) | any_odd(&last[..16], &last[1..])
+}
+
 /// Takes the accents off Latin letters in folded text. A mark on a letter of any other script makes another letter, and
 /// stays. `out` is used only if the text may have accents.
 #[inline]
 pub(super) fn strip_accents<'a>(text: &'a str, out: &'a mut String) -> &'a str {
     // In UTF-8, these bytes start the accented Latin letters and the combining accents.
-    if !text.bytes().fold(false, |any, byte| any | matches!(byte, 0xc3..=0xcd | 0xe1)) {
+    if text.is_ascii() || !text.bytes().fold(false, |any, byte| any | matches!(byte, 0xc3..=0xcd | 0xe1)) {
         return text;
     }
     out.clear();
