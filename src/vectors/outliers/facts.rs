@@ -97,7 +97,7 @@ impl Facts {
     /// The value, for a report. A container's contents are left out.
     pub fn value(&self, fact: &Fact) -> serde_json::Value {
         match fact.written {
-            Written::Nothing if fact.of_type == Type::Array => format!("[{} elements]", fact.number).into(),
+            Written::Nothing if fact.of_type == Type::Array => format!("[{} × …]", fact.number).into(),
             Written::Nothing if fact.of_type == Type::Object => "{…}".into(),
             Written::Nothing => ().into(),
             Written::Boolean(value) => value.into(),

@@ -4,7 +4,6 @@
 //! field keeps only its greatest surprise, and those are joined into the record's oddness.
 
 use super::facts::{Facts, Type};
-use super::knob;
 use super::model::{Branch, Kind, Model};
 use super::pairing::{Column, Holding};
 use super::profile::{FieldId, Oddity, Problem, Profile};
@@ -14,6 +13,8 @@ use super::tally::Standing;
 const LEAST_SURPRISE: f32 = 0.7;
 /// Something new to a kind is also tested against all records, if it is at least this surprising.
 const SECOND_OPINION_SURPRISE: f32 = 2.5;
+/// A kind that is told by its name alone is rare at this surprise: about one record in seven.
+const RARE_NAME_SURPRISE: f32 = 2.0;
 /// A record with two surprises this large may have been sorted into the wrong kind.
 const MISFIT_SURPRISE: f32 = 5.0;
 
@@ -45,7 +46,8 @@ impl Finding {
     /// What the finding adds to its record. The power lets one large surprise outweigh many small ones, while among
     /// records that have no large one the small ones still add up.
     pub fn weight(&self) -> f64 {
-        libm::pow(f64::from(self.surprise), knob!("Q", 3.0))
+        let surprise = f64::from(self.surprise);
+        surprise * surprise * surprise
     }
 }
 
@@ -96,7 +98,7 @@ impl Judge {
         if self.findings.iter().filter(|finding| finding.surprise >= MISFIT_SURPRISE).count() >= 2 {
             self.try_other_kinds(case);
         }
-        libm::pow(weight(&self.findings), 1.0 / knob!("Q", 3.0))
+        libm::cbrt(weight(&self.findings))
     }
 
     fn locate_fields(&mut self, case: Case<'_>) {
@@ -155,7 +157,7 @@ impl Judge {
             let rarity = branch.rarity.surprise(case.standing);
             // But a name with the same keys may be an outcome, such as "failed", and no kind of event. Then each field that
             // sets the record apart from the whole counts, though for no more than the name itself.
-            if !split.is_by_keys && rarity >= knob!("RARE", 2.0) as f32 {
+            if !split.is_by_keys && rarity >= RARE_NAME_SURPRISE {
                 let first = self.findings.len();
                 self.test_value(case, kind, 0, None);
                 self.findings[first..].iter_mut().for_each(|finding| finding.surprise = finding.surprise.min(rarity));
@@ -248,7 +250,7 @@ impl Judge {
         self.mismatches.clear();
         for (position, pairing) in pairings.iter().enumerate() {
             if let [Some(first), Some(second)] = pairing.crosstab.columns.map(|column| self.states[column]) {
-                let surprise = pairing.rarity(first, second).surprise(case.standing) * knob!("PAIR", 1.0) as f32;
+                let surprise = pairing.rarity(first, second).surprise(case.standing);
                 if surprise >= LEAST_SURPRISE {
                     self.mismatches.push(Mismatch { pairing: position, states: [first, second], surprise });
                 }

@@ -45,11 +45,3 @@ pub use baseline::{Baseline, DEFAULT_THRESHOLD, Learner, Verdict};
 pub use profile::Problem;
 pub use reason::Reason;
 pub(crate) use saved::is_saved_baseline;
-
-macro_rules! knob {
-    ($n:literal, $d:expr) => {{
-        static K: std::sync::OnceLock<f64> = std::sync::OnceLock::new();
-        *K.get_or_init(|| std::env::var($n).map_or($d, |v| v.parse().unwrap()))
-    }};
-} // KNOB
-pub(crate) use knob; // KNOB

@@ -79,13 +79,9 @@ impl Oddity {
         Self { problem, surprise, is_new: surprise > 0.0 && range.excludes(x) }
     }
 
-    /// The greater surprise, and a part of the other if both are of things never seen before.
+    /// The greater surprise, and a third of the other if both are of things never seen before.
     fn and(self, other: Self) -> Self {
-        let extra = if self.is_new && other.is_new {
-            self.surprise.min(other.surprise) * super::knob!("AND", 0.33) as f32
-        } else {
-            0.0
-        };
+        let extra = if self.is_new && other.is_new { self.surprise.min(other.surprise) / 3.0 } else { 0.0 };
         let greater = self.or(other);
         Self { surprise: greater.surprise + extra, ..greater }
     }
@@ -229,7 +225,7 @@ impl Strings {
         }
         // One stray mark is a slip, and several are another kind of text.
         if new_classes > 1 {
-            looks.surprise += super::knob!("CL", 2.0) as f32 * libm::logf(new_classes.into());
+            looks.surprise += 2.0 * libm::logf(new_classes.into());
         }
         let mut oddity = looks.and(Oddity::of_number(Problem::Length, &self.lengths, shape.length));
         if let Some(vocabulary) = &self.vocabulary {

@@ -1,6 +1,6 @@
 //! The surprise of a number, from where it lies among those that were seen.
 //!
-//! On each side of the median, a number must be both rare and far to surprise. Its surprise is the lesser of
+//! On each side of the median, a number must be both rare and far to surprise. Its surprise grows with the lesser of
 //!
 //! - `-ln` of twice the share of numbers that are as far out, and
 //! - `ln 5 + 3 ln z`, where `z` is its distance from the median in units of the ninth decile's distance.
@@ -10,10 +10,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::knob;
-
-/// What a number adds for each factor of `e` in its distance.
-const PER_LOG_DISTANCE: f64 = 3.0;
+/// A number that is both rare and far says a little more than a category that is as rare.
+const TAIL_CREDIT: f64 = 1.2;
+/// Across a gap, numbers are taken to thin out this many times as fast as before it, up to a limit.
+const GAP_CREDIT: f64 = 2.5;
+const MAX_STEEPNESS: f64 = 3.0;
 /// The most that gaps add, so that one absurd number does not hide everything else about its record.
 const MOST_FOR_GAPS: f64 = 20.0;
 /// From one remembered number to the next, the count of those further out falls by this factor.
@@ -89,13 +90,13 @@ impl Tail {
     pub fn new(sorted: &Sorted, least_spread: f64) -> Self {
         let median = sorted.quantile(0.5);
         let spread = (sorted.quantile(0.9) - median).max(least_spread);
-        let start = sorted.quantile(knob!("START", 0.75));
-        // The exponent of a power law through the upper quartile and the number that one in twenty passes.
+        let start = sorted.quantile(0.75);
+        // From the exponent of a power law through the upper quartile and the number that one in twenty passes.
         let stretch = (sorted.quantile(0.95) - median) / (start - median);
         let steepness = if start > median {
-            (knob!("STEEP", 4.0) / libm::log(stretch)).min(PER_LOG_DISTANCE)
+            (libm::log(0.25 / 0.05) * GAP_CREDIT / libm::log(stretch)).min(MAX_STEEPNESS)
         } else {
-            PER_LOG_DISTANCE
+            MAX_STEEPNESS
         };
         let mut tail = Self { total: sorted.total, median, spread, start, steepness, knots: Vec::new() };
         let mut beyond = sorted.total;
@@ -115,13 +116,9 @@ impl Tail {
     fn gaps(&self, last: Option<&Knot>, x: f64, beyond: u32) -> f64 {
         let reach = (last.map_or(self.start, |last| last.value) - self.median).max(self.spread);
         let reach = if reach > 0.0 { reach } else { self.median.abs().max(1.0) };
-        let leap = (x - self.median) / (knob!("LEAP", 2.0) * reach);
+        let leap = (x - self.median) / (2.0 * reach);
         // A crowd on the far side of a gap is another usual range, so the gap counts for less.
-        let added = if leap > 1.0 {
-            self.steepness * libm::log(leap) / libm::pow(f64::from(beyond.max(1)), knob!("CROWD", 0.5))
-        } else {
-            0.0
-        };
+        let added = if leap > 1.0 { self.steepness * libm::log(leap) / f64::from(beyond.max(1)).sqrt() } else { 0.0 };
         (f64::from(last.map_or(0.0, |last| last.gaps)) + added).min(MOST_FOR_GAPS)
     }
 
@@ -135,7 +132,7 @@ impl Tail {
         let beyond = self.knots.get(next).map_or(1, |knot| knot.beyond);
         let odds = f64::from(self.total) / (2.0 * f64::from(beyond));
         let z = (x - self.median) / self.spread;
-        let surprise = knob!("NUM", 1.0) * libm::log(odds.min(5.0 * z * z * z).max(1.0));
+        let surprise = TAIL_CREDIT * libm::log(odds.min(5.0 * z * z * z).max(1.0));
         // A handful of numbers is little evidence of where they end.
         let trust = f64::from(self.total) / (f64::from(self.total) + 10.0);
         (surprise + trust * self.gaps(self.knots[..next].last(), x, beyond)) as f32

@@ -4,8 +4,9 @@
 //!
 //! - The *mass* is the count of everything that is about as rare, or rarer. A category seen `d > c` times adds
 //!   `c² / d` to it, so that among equally common categories the one that came last by chance does not stand out.
-//! - The *novelty* is the count that is set aside for categories never seen: the sum of `1 / √d`. Good and Turing count
-//!   only those seen once, but logs repeat themselves in bursts, so that a rare value is seldom seen just once.
+//! - The *novelty* is the count that is set aside for categories never seen: `1 / n`, and `(1 - d / n) / √d` for each
+//!   one that was. Good and Turing count only those seen once, but logs repeat themselves in bursts, so that a rare
+//!   value is seldom seen just once. In a field that never varied, a new value has a surprise of about `2 ln n`.
 
 use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
@@ -44,10 +45,10 @@ impl Rarity {
     }
 }
 
-/// What a category that was seen `count` times adds to the novelty.
+/// What a category that was seen `count` times in `total` adds to the novelty.
 fn novelty_of(count: u32, total: f64) -> f64 {
     let count = f64::from(count);
-    if count == 0.0 { 0.0 } else { (1.0 - count / total).max(0.0) * libm::pow(count, -super::knob!("G", 0.5)) }
+    if count == 0.0 { 0.0 } else { (1.0 - count / total).max(0.0) / count.sqrt() }
 }
 
 /// Gives the rarity for any count, among some categories.
@@ -107,7 +108,7 @@ fn surprise(mass: f64, novelty: f64, total: f64) -> f32 {
     if total < 1.0 {
         return 0.0;
     }
-    let novelty = novelty + libm::pow(total, -super::knob!("F", 0.5));
+    let novelty = novelty + 1.0 / total;
     libm::log((total + novelty) / (mass + novelty)).max(0.0) as f32
 }
 

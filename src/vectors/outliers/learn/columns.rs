@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 
 use rayon::prelude::*;
 
-use super::profiles::{self, LEAST_QUOTED_COUNT};
-use super::table::{Group, Table, ValueCount};
+use super::profiles;
+use super::table::{Group, LEAST_QUOTED_COUNT, Table, ValueCount};
 use crate::vectors::outliers::facts::Type;
 use crate::vectors::outliers::pairing::{Cell, Column, Holding, MAX_STATES, State};
 use crate::vectors::outliers::profile::FieldId;
@@ -115,9 +115,7 @@ fn common_values<'t, 'a>(table: &Table<'_>, field: FieldId, counts: &[ValueCount
         counted.count >= LEAST_QUOTED_COUNT
             && !matches!(counted.value.fact.of_type, Type::Time | Type::Array | Type::Object)
     };
-    let mut common: Vec<_> = counts.iter().filter(is_category).copied().collect();
-    common.sort_by_key(|counted| (Reverse(counted.count), counted.value.fact.key));
-    common.truncate(MAX_STATES - 1);
+    let mut common: Vec<_> = counts.iter().filter(is_category).take(MAX_STATES - 1).copied().collect();
     let total = |counts: &[ValueCount<'_, '_>]| f64::from(counts.iter().map(|counted| counted.count).sum::<u32>());
     let advances =
         || profiles::numbers(counts).is_some_and(|numbers| profiles::slack(table.field(field), &numbers).is_some());

@@ -2,7 +2,7 @@
 //!
 //! Records are of different kinds above all when they have different keys, so a group is split by the column that best
 //! says which keys a record has. Where the keys are the same, it is split by a field with a few fixed names, such as
-//! `"event"`, if that says much about the other values.
+//! `"event"`, if that says much about a quantity.
 
 use std::collections::VecDeque;
 
@@ -12,7 +12,6 @@ use super::columns::{self, Coded, Codes, dependence};
 use super::table::{Group, Table, ValueCount};
 use super::{pairings, profiles};
 use crate::vectors::outliers::facts::Type;
-use crate::vectors::outliers::knob;
 use crate::vectors::outliers::model::{Branch, Kind, MAX_KINDS, Split};
 use crate::vectors::outliers::pairing::{Column, Holding};
 use crate::vectors::outliers::profile::FieldId;
@@ -22,6 +21,12 @@ use crate::vectors::outliers::tally::Spectrum;
 const LEAST_RECORDS: u32 = 20;
 /// The most splits that lead to a kind.
 const MAX_DEPTH: usize = 3;
+/// A split must save this many times the nats that it takes to say each record's kind: in saying which keys the
+/// records have, or else in saying how large one quantity is.
+const KEYS_COST: f64 = 1.2;
+const NAME_COST: f64 = 0.3;
+/// A split by keys must put this share of the records into kinds.
+const KEYED_SHARE: f64 = 0.8;
 /// A field that names kinds with the same keys has at most this many names, which cover this share of the records.
 const MAX_NAMES: usize = 16;
 const NAMED_SHARE: f64 = 0.98;
@@ -59,9 +64,6 @@ pub(super) fn learn(table: &Table<'_>, everything: Group) -> Vec<Kind> {
                 branches: branches(&columns[column], group.records, first_child),
             }
         });
-        if knob!("SHOW", 0.0) > 0.0 {
-            eprintln!("{} {:?}", group.records, pending.conditions);
-        } // KNOB
         kinds.push(Kind {
             records: group.records,
             condition: pending.conditions.join(" and "),
@@ -142,17 +144,13 @@ fn by_keys(table: &Table<'_>, group: &Group, columns: &[Coded]) -> Option<usize>
         Some((coded.column.field, Codes { of_record: coded.thinned.of_record.iter().map(code).collect(), states: 2 }))
     };
     let keys: Vec<(FieldId, Codes)> = columns.iter().filter_map(presence).collect();
-    best(table, columns, |coded| match coverage(coded, group) >= 0.8 {
-        true => {
-            gains(coded, &keys).sum::<f64>()
-                - if is_presence(&coded.column) { knob!("PCOST", 1.2) } else { knob!("KEYCOST", 1.2) }
-                    * coded.thinned.entropy()
-        }
+    best(table, columns, |coded| match coverage(coded, group) >= KEYED_SHARE {
+        true => gains(coded, &keys).sum::<f64>() - KEYS_COST * coded.thinned.entropy(),
         false => 0.0,
     })
 }
 
-/// The field of a few names that says most about the other values, if that is a good part of what it takes to say it.
+/// The field of a few names that says most about a quantity, if that is a good part of what it takes to say it.
 fn by_name(
     table: &Table<'_>,
     pending: &Pending,
@@ -166,7 +164,7 @@ fn by_name(
             && coded.column.states.iter().all(|state| matches!(state.holding, Holding::Value(_)))
             && counts[usize::from(coded.column.field)][0].value.fact.of_type == Type::String
     };
-    if pending.is_named || !columns.iter().any(is_name) || knob!("NAME", 0.3) > 50.0 {
+    if pending.is_named || !columns.iter().any(is_name) {
         return None;
     }
     // What a name says about another column, a pairing can notice. What it says about a quantity, only a kind can.
@@ -177,7 +175,7 @@ fn by_name(
     let others: Vec<(FieldId, Codes)> =
         (0..table.fields.len() as FieldId).filter_map(quantity).take(MAX_QUANTITIES).collect();
     best(table, columns, |coded| match is_name(coded) {
-        true => gains(coded, &others).fold(0.0, f64::max) - knob!("NAME", 0.3) * coded.thinned.entropy(),
+        true => gains(coded, &others).fold(0.0, f64::max) - NAME_COST * coded.thinned.entropy(),
         false => 0.0,
     })
 }

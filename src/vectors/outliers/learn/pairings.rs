@@ -3,12 +3,15 @@
 use rayon::prelude::*;
 
 use super::columns::{Coded, dependence, margins};
-use crate::vectors::outliers::knob;
 use crate::vectors::outliers::pairing::{Crosstab, Pairing};
 use crate::vectors::outliers::tally::Standing;
 
 /// A pair of states counts towards a pairing's worth by how far its surprise passes this: about one in a hundred.
 const TELLING_SURPRISE: f32 = 4.6;
+/// A pairing that is worth less would hardly ever notice anything.
+const LEAST_WORTH: f64 = 0.02;
+/// Each column brings this many of its best partners, which bounds the work of judging a record.
+const PARTNERS: usize = 3;
 
 /// The pairings that would best notice one field's value being swapped for another common one.
 pub(super) fn learn(columns: &[Coded]) -> Vec<Pairing> {
@@ -21,16 +24,15 @@ pub(super) fn learn(columns: &[Coded]) -> Vec<Pairing> {
         }
         let sizes = [first.codes.states as u8, second.codes.states as u8];
         let pairing = Pairing::new(Crosstab { columns: pair, sizes, cells: first.codes.cross(&second.codes) });
-        Some((worth(&pairing), pairing.crosstab)).filter(|(worth, _)| *worth > knob!("WORTH", 0.02))
+        Some((worth(&pairing), pairing.crosstab)).filter(|(worth, _)| *worth > LEAST_WORTH)
     };
     let mut rated: Vec<(f64, Crosstab)> = pairs.par_iter().filter_map(rate).collect();
     rated.sort_by(|a, b| b.0.total_cmp(&a.0));
 
-    // Each column brings its best few partners, which bounds the work of judging a record.
     let mut partners = vec![0; columns.len()];
     let mut chosen = Vec::new();
     for (_, crosstab) in rated {
-        if crosstab.columns.iter().any(|&column| partners[column] < knob!("PARTNERS", 3.0) as usize) {
+        if crosstab.columns.iter().any(|&column| partners[column] < PARTNERS) {
             crosstab.columns.iter().for_each(|&column| partners[column] += 1);
             chosen.push(Pairing::new(crosstab));
         }

@@ -6,21 +6,22 @@ use std::collections::BTreeMap;
 use hashbrown::{HashMap, HashSet};
 use rayon::prelude::*;
 
-use super::table::{Group, Table, TableField, ValueCount};
+use super::table::{Group, LEAST_QUOTED_COUNT, Table, TableField, ValueCount};
 use crate::vectors::outliers::facts::Type;
 use crate::vectors::outliers::profile::{Example, FieldId, Profile, Strings, TypeRarity, Vocabulary, strangeness};
 use crate::vectors::outliers::range::{Counted, Range, Sorted, Tail};
 use crate::vectors::outliers::shape::{self, Shape};
 use crate::vectors::outliers::tally::{Rarity, Spectrum, Tally, rarity_of_event};
 
-/// A value is quoted as usual only if this many records have it, so that a saved baseline quotes no one record.
-pub(super) const LEAST_QUOTED_COUNT: u32 = 5;
 /// A time is no surprise within this many seconds of those that were seen: five years.
 const TIME_SLACK: f64 = 5.0 * 365.25 * 86_400.0;
 /// Numbers that all lie here, in seconds or a thousandth, millionth or billionth of one, are times from 2001 to 2039.
 const EPOCH_SECONDS: std::ops::Range<f64> = 1e9..2.2e9;
 /// A counter is no surprise until it has grown by this factor.
 const COUNTER_SLACK: f64 = 1000.0;
+
+/// However alike a field's strings are, this share of unfamiliar words is never far from the usual.
+const LEAST_STRANGENESS_SPREAD: f64 = 0.25;
 
 type Counts<'t, 'a> = [ValueCount<'t, 'a>];
 
@@ -181,7 +182,11 @@ fn strings(counts: &Counts<'_, '_>, values: &Tally) -> Option<Strings> {
     let class_spectrum = Spectrum::new(class_counts, lengths.total);
     let usual_classes = (0..shape::CLASS_COUNT).filter(|&class| 10 * class_counts[class] >= lengths.total);
     let is_typical = |counted: &&ValueCount<'_, '_>| 2 * layouts[&counted.value.shape.layout] > lengths.total;
-    let typical = strings.clone().find(is_typical).filter(|_| lengths.total >= LEAST_QUOTED_COUNT);
+    let typical = strings
+        .clone()
+        .filter(is_typical)
+        .max_by_key(|counted| (counted.count, counted.value.fact.key))
+        .filter(|_| lengths.total >= LEAST_QUOTED_COUNT);
     let tally = |counts: &BTreeMap<u64, u32>| Tally::new(counts.iter().map(|(&key, &count)| (key, count)));
     Some(Strings {
         are_numbers: strings_are_numbers(counts),
@@ -209,9 +214,5 @@ fn vocabulary(counts: &Counts<'_, '_>, strings: u32) -> Option<Vocabulary> {
     let shares = Sorted::new(worded.map(|(words, count)| Counted { value: strangeness(words, &familiar), count }))?;
     let usual_strangeness = shares.quantile(0.5);
     let tells = 2 * shares.total > strings && shares.quantile(0.9) < 0.8;
-    tells.then(|| Vocabulary {
-        familiar,
-        strangeness: Tail::new(&shares, crate::vectors::outliers::knob!("WORD", 0.15)),
-        usual_strangeness,
-    })
+    tells.then(|| Vocabulary { familiar, strangeness: Tail::new(&shares, LEAST_STRANGENESS_SPREAD), usual_strangeness })
 }

@@ -13,6 +13,8 @@ use crate::vectors::outliers::model::{Field, MAX_FIELDS};
 use crate::vectors::outliers::profile::FieldId;
 use crate::vectors::outliers::shape::Shape;
 
+/// A value is quoted as usual only if this many records have it, so that a saved baseline quotes no one record.
+pub(super) const LEAST_QUOTED_COUNT: u32 = 5;
 /// A value that is quoted in a reason is cut to this many characters.
 const QUOTED_CHARS: usize = 60;
 
@@ -193,7 +195,11 @@ impl Group {
         let counted = values.iter().zip(counts).zip(0..).filter(|((_, count), _)| *count > 0);
         let mut counted: Vec<_> =
             counted.map(|((value, count), position)| ValueCount { position, value, count }).collect();
-        counted.sort_by_key(|counted| Reverse(counted.count));
+        // Equally common values are ordered by key, so that the order of a record's members cannot show. The order of
+        // the rare ones is never seen.
+        counted.sort_by_key(|counted| {
+            (Reverse(counted.count), if counted.count < LEAST_QUOTED_COUNT { 0 } else { counted.value.fact.key })
+        });
         counted
     }
 
