@@ -4,9 +4,10 @@
 //! field keeps only its greatest surprise, and those are joined into the record's oddness.
 
 use super::facts::{Facts, Type};
+use super::finding::{Clash, Finding, sum_of_cubes};
 use super::model::{Branch, Kind, Model};
 use super::pairing::{Column, Holding};
-use super::profile::{FieldId, Oddity, Problem, Profile};
+use super::profile::{FieldId, Outcome, Problem, Profile};
 use super::tally::Standing;
 
 /// A smaller surprise adds next to nothing, and is not noted.
@@ -18,42 +19,9 @@ const RARE_NAME_SURPRISE: f32 = 2.0;
 /// A record with two surprises this large may have been sorted into the wrong kind.
 const MISFIT_SURPRISE: f32 = 5.0;
 
-/// One surprise in a record.
-#[derive(Clone, Copy)]
-pub(super) struct Finding {
-    /// The hash of the field's path, and the field if the model knows it.
-    pub hash: u64,
-    pub field: Option<FieldId>,
-    /// The position of the value among the facts, unless the field is absent.
-    pub fact: Option<usize>,
-    /// The kind that it was judged against.
-    pub kind: usize,
-    pub problem: Problem,
-    pub surprise: f32,
-    pub clash: Option<Clash>,
-}
-
-/// What a value does not go with.
-#[derive(Clone, Copy)]
-pub(super) enum Clash {
-    /// The state of the other column of the kind's pairing at this position. `side` is the side of that column.
-    Partner { pairing: usize, side: usize, state: u8 },
-    /// The rest of the record, which is like the kind that this state of the splitting column leads to.
-    Rest { state: u8 },
-}
-
-impl Finding {
-    /// What the finding adds to its record. The power lets one large surprise outweigh many small ones, while among
-    /// records that have no large one the small ones still add up.
-    pub fn weight(&self) -> f64 {
-        let surprise = f64::from(self.surprise);
-        surprise * surprise * surprise
-    }
-}
-
 /// How often a record has a field, and where among its facts the last such value is.
 #[derive(Clone, Copy, Default)]
-struct Occurrences {
+struct Presence {
     count: u32,
     last: u32,
 }
@@ -73,7 +41,7 @@ pub(super) struct Judge {
     /// The field of each fact.
     fields: Vec<Option<FieldId>>,
     /// For each field.
-    occurrences: Vec<Occurrences>,
+    presence: Vec<Presence>,
     /// For each column of the record's kind: its state, and the sum of the surprises of the pairs that it is in.
     states: Vec<Option<u8>>,
     blame: Vec<f32>,
@@ -98,19 +66,19 @@ impl Judge {
         if self.findings.iter().filter(|finding| finding.surprise >= MISFIT_SURPRISE).count() >= 2 {
             self.try_other_kinds(case);
         }
-        libm::cbrt(weight(&self.findings))
+        libm::cbrt(sum_of_cubes(&self.findings))
     }
 
     fn locate_fields(&mut self, case: Case<'_>) {
-        self.occurrences.resize(case.model.fields.len(), Occurrences::default());
+        self.presence.resize(case.model.fields.len(), Presence::default());
         for field in self.fields.drain(..).flatten() {
-            self.occurrences[usize::from(field)].count = 0;
+            self.presence[usize::from(field)].count = 0;
         }
         for (fact, at) in case.facts.list.iter().zip(0..) {
             let field = case.model.field_ids.get(&fact.field).copied();
             if let Some(field) = field {
-                let occurrences = &mut self.occurrences[usize::from(field)];
-                *occurrences = Occurrences { count: occurrences.count + 1, last: at };
+                let presence = &mut self.presence[usize::from(field)];
+                *presence = Presence { count: presence.count + 1, last: at };
             }
             self.fields.push(field);
         }
@@ -119,9 +87,9 @@ impl Judge {
     /// Which of a column's states the record is in.
     fn state(&self, case: Case<'_>, column: &Column) -> Option<u8> {
         let field = case.model.field(column.field);
-        let Occurrences { count, last } = self.occurrences[usize::from(column.field)];
+        let Presence { count, last } = self.presence[usize::from(column.field)];
         let is_held = |holding| match holding {
-            Holding::Nothing => count == 0 && !field.is_hidden && self.occurrences[usize::from(field.parent)].count > 0,
+            Holding::Nothing => count == 0 && !field.is_hidden && self.presence[usize::from(field.parent)].count > 0,
             Holding::Anything => count > 0,
             Holding::Value(key) => count == 1 && case.facts.list[last as usize].key == key,
         };
@@ -138,7 +106,7 @@ impl Judge {
     /// A finding about the field of a column.
     fn finding(&self, case: Case<'_>, kind: usize, column: usize, problem: Problem, surprise: f32) -> Finding {
         let field = case.model.kinds[kind].columns[column].field;
-        let Occurrences { count, last } = self.occurrences[usize::from(field)];
+        let Presence { count, last } = self.presence[usize::from(field)];
         let fact = (count > 0).then_some(last as usize);
         Finding { hash: case.model.field(field).hash, field: Some(field), fact, kind, problem, surprise, clash: None }
     }
@@ -155,8 +123,8 @@ impl Judge {
                 Holding::Value(_) => Problem::Value,
             };
             let rarity = branch.rarity.surprise(case.standing);
-            // But a name with the same keys may be an outcome, such as "failed", and no kind of event. Then each field that
-            // sets the record apart from the whole counts, though for no more than the name itself.
+            // But where the keys are the same, a name may be a status, such as "failed", and no kind of event. Then
+            // each field that sets the record apart from the whole counts, though for no more than the name itself.
             if !split.is_by_keys && rarity >= RARE_NAME_SURPRISE {
                 let first = self.findings.len();
                 self.test_value(case, kind, 0, None);
@@ -174,17 +142,19 @@ impl Judge {
     fn test_value(&mut self, case: Case<'_>, kind: usize, at: usize, parent: Option<FieldId>) {
         let fact = &case.facts.list[at];
         let field = self.fields[at];
+        // The weights of known fields are applied later, to every kind of finding at once.
+        let inherited_weight = parent.filter(|_| field.is_none()).map_or(1.0, |parent| case.model.field(parent).weight);
         let test = |kind: &Kind| match field.and_then(|field| kind.profile(field)) {
             Some(profile) => Some(profile.test(case.facts, fact, case.standing)),
-            None => Some(Oddity::of(Problem::RareKey, kind.profile(parent?)?.new_key, case.standing)),
+            None => Some(Outcome::of(Problem::RareKey, kind.profile(parent?)?.new_key, case.standing)),
         };
-        self.note(case, kind, test, |oddity, kind| Finding {
+        self.note(case, kind, test, |outcome| Finding {
             hash: fact.field,
             field,
             fact: Some(at),
             kind,
-            problem: oddity.problem,
-            surprise: oddity.surprise,
+            problem: outcome.problem,
+            surprise: outcome.surprise * inherited_weight,
             clash: None,
         });
         if fact.of_type.is_container()
@@ -200,23 +170,23 @@ impl Judge {
     }
 
     fn test_missing_keys(&mut self, case: Case<'_>, kind: usize, object: usize, profile: &Profile) {
-        let is_only_object = self.occurrences[usize::from(profile.field)].count == 1;
+        let is_only_object = self.presence[usize::from(profile.field)].count == 1;
         for &key in &profile.expected_keys {
             let is_present = match is_only_object {
-                true => self.occurrences[usize::from(key)].count > 0,
+                true => self.presence[usize::from(key)].count > 0,
                 false => case.facts.children(object).any(|child| self.fields[child] == Some(key)),
             };
             if is_present || case.model.field(key).is_hidden {
                 continue;
             }
-            let test = |kind: &Kind| Some(Oddity::of(Problem::MissingKey, kind.profile(key)?.absent, case.standing));
-            self.note(case, kind, test, |oddity, kind| Finding {
+            let test = |kind: &Kind| Some(Outcome::of(Problem::MissingKey, kind.profile(key)?.absent, case.standing));
+            self.note(case, kind, test, |outcome| Finding {
                 hash: case.model.field(key).hash,
                 field: Some(key),
                 fact: None,
                 kind,
-                problem: oddity.problem,
-                surprise: oddity.surprise,
+                problem: outcome.problem,
+                surprise: outcome.surprise,
                 clash: None,
             });
         }
@@ -228,15 +198,15 @@ impl Judge {
         &mut self,
         case: Case<'_>,
         kind: usize,
-        test: impl Fn(&Kind) -> Option<Oddity>,
-        finding: impl Fn(Oddity, usize) -> Finding,
+        test: impl Fn(&Kind) -> Option<Outcome>,
+        finding: impl Fn(Outcome) -> Finding,
     ) {
         let Some(own) = test(&case.model.kinds[kind]).filter(|own| own.surprise >= LEAST_SURPRISE) else { return };
-        self.findings.push(finding(own, kind));
+        self.findings.push(finding(own));
         if kind != 0 && own.is_new && own.surprise >= SECOND_OPINION_SURPRISE {
             let overall = test(&case.model.kinds[0]).filter(|overall| overall.is_new);
             if let (Some(overall), Some(noted)) = (overall, self.findings.last_mut()) {
-                noted.surprise = own.surprise.max(overall.surprise);
+                *noted = finding(Outcome { surprise: own.surprise.max(overall.surprise), ..own });
             }
         }
     }
@@ -279,7 +249,7 @@ impl Judge {
         for finding in &mut self.findings {
             let Some(field) = finding.field else { continue };
             // The oddest of many elements is bound to be somewhat odd.
-            let count = self.occurrences[usize::from(field)].count;
+            let count = self.presence[usize::from(field)].count;
             if count > 1 {
                 finding.surprise -= libm::logf(count as f32);
             }
@@ -298,7 +268,7 @@ impl Judge {
         let mut best = std::mem::take(&mut self.findings);
         let greatest = best.iter().map(|finding| finding.surprise).fold(0.0, f32::max);
         // Another kind must leave well under what the second greatest surprise adds.
-        let mut least_weight = (weight(&best) - best.iter().map(Finding::weight).fold(0.0, f64::max)) / 2.0;
+        let mut least_sum = (sum_of_cubes(&best) - best.iter().map(Finding::cube).fold(0.0, f64::max)) / 2.0;
         let mut kind = 0;
         while let Some(split) = &case.model.kinds[kind].split
             && let Some(taken) = self.branch(case, &case.model.kinds[kind])
@@ -308,8 +278,8 @@ impl Judge {
                 self.findings.clear();
                 self.judge_from(Case { standing: Standing::Stranger, ..case }, other.kind);
                 self.findings.retain(|finding| finding.hash != clashing.hash);
-                if weight(&self.findings) < least_weight {
-                    least_weight = weight(&self.findings);
+                if sum_of_cubes(&self.findings) < least_sum {
+                    least_sum = sum_of_cubes(&self.findings);
                     self.findings.push(Finding { clash: Some(Clash::Rest { state: other.state }), ..clashing });
                     std::mem::swap(&mut best, &mut self.findings);
                 }
@@ -318,8 +288,4 @@ impl Judge {
         }
         self.findings = best;
     }
-}
-
-pub(super) fn weight(findings: &[Finding]) -> f64 {
-    findings.iter().map(Finding::weight).fold(0.0, |sum, weight| sum + weight)
 }

@@ -60,14 +60,14 @@ impl Serialize for Problem {
 
 /// The outcome of a test.
 #[derive(Clone, Copy)]
-pub(super) struct Oddity {
+pub(super) struct Outcome {
     pub problem: Problem,
     pub surprise: f32,
     /// Whether no other record was odd in this way.
     pub is_new: bool,
 }
 
-impl Oddity {
+impl Outcome {
     #[inline]
     pub fn of(problem: Problem, rarity: Rarity, standing: Standing) -> Self {
         Self { problem, surprise: rarity.surprise(standing), is_new: rarity.others(standing) == 0 }
@@ -180,30 +180,30 @@ impl Profile {
 
     /// The oddest thing about a value of this field, its presence included.
     #[inline]
-    pub fn test(&self, facts: &Facts, fact: &Fact, standing: Standing) -> Oddity {
+    pub fn test(&self, facts: &Facts, fact: &Fact, standing: Standing) -> Outcome {
         let of_type = self.types.iter().find(|known| known.of_type == fact.of_type);
         let type_rarity = of_type.map_or(self.new_type, |known| known.rarity);
-        let oddity = Oddity::of(Problem::RareKey, self.present, standing);
-        let oddity = oddity.or(Oddity::of(Problem::Type, type_rarity, standing));
+        let outcome = Outcome::of(Problem::RareKey, self.present, standing);
+        let outcome = outcome.or(Outcome::of(Problem::Type, type_rarity, standing));
         if type_rarity.others(standing) == 0 {
-            return oddity;
+            return outcome;
         }
         let in_range = |problem, range: &Option<Range>| match range {
-            Some(range) => oddity.or(Oddity::of_number(problem, range, fact.number)),
-            None => oddity,
+            Some(range) => outcome.or(Outcome::of_number(problem, range, fact.number)),
+            None => outcome,
         };
         match fact.of_type {
-            Type::Null | Type::Object => oddity,
+            Type::Null | Type::Object => outcome,
             Type::Array => in_range(Problem::Length, &self.array_lengths),
             Type::Time => in_range(Problem::Range, &self.times),
             Type::Boolean | Type::Number | Type::String => {
                 let rarity = self.values.rarity(fact.key);
-                let value = Oddity::of(Problem::Value, rarity, standing);
+                let value = Outcome::of(Problem::Value, rarity, standing);
                 let is_usual = rarity.count >= Self::USUAL_COUNT.max(self.count / Self::USUAL_ONE_IN);
                 match self.strings.as_ref().filter(|_| fact.of_type == Type::String) {
                     Some(strings) if !strings.are_numbers || fact.number.is_nan() => match is_usual {
-                        true => oddity.or(value),
-                        false => oddity.or(value).or(strings.test(facts, fact, standing)),
+                        true => outcome.or(value),
+                        false => outcome.or(value).or(strings.test(facts, fact, standing)),
                     },
                     _ => in_range(Problem::Range, &self.numbers).or(value),
                 }
@@ -213,9 +213,9 @@ impl Profile {
 }
 
 impl Strings {
-    fn test(&self, facts: &Facts, fact: &Fact, standing: Standing) -> Oddity {
+    fn test(&self, facts: &Facts, fact: &Fact, standing: Standing) -> Outcome {
         let shape = Shape::of(facts.text(fact));
-        let of_shape = |rarity| Oddity::of(Problem::Shape, rarity, standing);
+        let of_shape = |rarity| Outcome::of(Problem::Shape, rarity, standing);
         let mut looks = of_shape(self.layouts.rarity(shape.layout)).or(of_shape(self.alphabets.rarity(shape.alphabet)));
         let mut new_classes = 0u8;
         for class in shape::classes(shape.alphabet & !self.usual_alphabet) {
@@ -227,11 +227,11 @@ impl Strings {
         if new_classes > 1 {
             looks.surprise += 2.0 * libm::logf(new_classes.into());
         }
-        let mut oddity = looks.and(Oddity::of_number(Problem::Length, &self.lengths, shape.length));
+        let mut outcome = looks.and(Outcome::of_number(Problem::Length, &self.lengths, shape.length));
         if let Some(vocabulary) = &self.vocabulary {
             let surprise = vocabulary.strangeness.surprise(strangeness(facts.words(fact), &vocabulary.familiar));
-            oddity = oddity.or(Oddity { problem: Problem::Words, surprise, is_new: false });
+            outcome = outcome.or(Outcome { problem: Problem::Words, surprise, is_new: false });
         }
-        oddity
+        outcome
     }
 }

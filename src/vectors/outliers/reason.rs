@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::facts::{Facts, Type};
-use super::judge::{self, Clash, Finding};
+use super::finding::{Clash, Finding, sum_of_cubes};
 use super::model::{Kind, Model};
 use super::profile::{Problem, Profile, Strings};
 use super::range::Range;
@@ -27,7 +27,7 @@ pub struct Reason {
     pub share: f64,
     /// What is unusual about it.
     pub problem: Problem,
-    /// What the baseline has there, in words.
+    /// What the baseline has there, in words for a person.
     pub usual: String,
     /// Which baseline records `usual` speaks of, unless it is all of them.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -36,9 +36,9 @@ pub struct Reason {
 
 /// The largest findings as reasons, largest first. `paths` are those that the facts were read with.
 pub(super) fn reasons(model: &Model, facts: &Facts, paths: &Paths, findings: &mut [Finding]) -> Vec<Reason> {
-    let total = judge::weight(findings);
+    let total = sum_of_cubes(findings);
     findings.sort_by(|a, b| b.surprise.total_cmp(&a.surprise));
-    let matters = |finding: &&Finding| finding.surprise >= LEAST_SURPRISE && finding.weight() >= LEAST_SHARE * total;
+    let matters = |finding: &&Finding| finding.surprise >= LEAST_SURPRISE && finding.cube() >= LEAST_SHARE * total;
     let chosen = findings.iter().take(1).chain(findings.iter().skip(1).take_while(matters));
     let reason = |finding: &Finding| {
         let kind = &model.kinds[finding.kind];
@@ -56,7 +56,7 @@ pub(super) fn reasons(model: &Model, facts: &Facts, paths: &Paths, findings: &mu
             path,
             value: fact.map(|fact| facts.value(fact)).unwrap_or_default(),
             // Rounded down, so that the shares never add up to more than 1.
-            share: (finding.weight() / total * 1000.0).floor() / 1000.0,
+            share: (finding.cube() / total * 1000.0).floor() / 1000.0,
             problem: finding.problem,
             usual,
             among: Some(kind.condition.clone()).filter(|condition| !condition.is_empty()),
