@@ -1,8 +1,10 @@
 """Plants odd events in real logs to see whether `outliers` finds them and says why, and times it."""
 
 import copy
+import importlib
 import json
 import random
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -29,7 +31,9 @@ def leaves(value: Any, place: Place = ()) -> Iterator[tuple[Place, Any]]:
 
 def spell(place: Place) -> str:
     """The path as a reason gives it."""
-    steps = ("[]" if isinstance(step, int) else "." + (step if step.isidentifier() else json.dumps(step)) for step in place)
+    steps = (
+        "[]" if isinstance(step, int) else "." + (step if step.isidentifier() else json.dumps(step)) for step in place
+    )
     return "".join(steps)
 
 
@@ -167,25 +171,22 @@ def speed(bench: Bench) -> None:
     def rows() -> Rows:
         for name in SPEED_SETS:
             bench.run("outliers", bench.speed_set(name), "--save-baseline", "saved")
-            source = bench.speed_set(name, 200_000_000)
+            source = bench.speed_set(name, 100_000_000)
             encoding = bench.encode(source)
             times = [bench.time("outliers", source, "--baseline", "saved", *flags) for flags in ([], ["--all"])]
             yield name, *(f"{encoding / time:.2f}" for time in times)
 
-    table("Scoring 200 MB, as a share of `encode`'s speed", ["set", "top 10", "`--all`"], rows())
+    table("Scoring 100 MB, as a share of `encode`'s speed", ["set", "top 10", "`--all`"], rows())
 
 
 def against_isolation_forest(bench: Bench) -> None:
     """The peer is the one in the `tools` folder beside the data."""
-    import importlib
-    import sys
-
     sys.path.insert(0, str(bench.data.parent / "tools"))
     isolation_forest = importlib.import_module("job_peers").isolation_forest
 
     def rows() -> Rows:
         for name in "zeek_dns", "fhir":
-            lines = bench.speed_set(name).read_bytes().splitlines()[:20_000]
+            lines = bench.speed_set(name).read_bytes().splitlines()[:10_000]
             source, records = bench.write("part.jsonl", b"\n".join(lines)), [json.loads(line) for line in lines]
             ours = bench.time("outliers", source, "--all")
             theirs = seconds(lambda: isolation_forest(records), 1)

@@ -10,7 +10,7 @@ use super::facts::FactReader;
 use super::judge::Judge;
 use super::learn::{self, Sample};
 use super::model::Model;
-use super::reason::{self, Reason};
+use super::reason::{self, Phrases, Reason};
 use super::saved;
 use super::tally::Standing;
 use crate::error::require;
@@ -214,7 +214,12 @@ impl Baseline {
 
     /// Buffers for one thread.
     pub(crate) fn scorer(&self) -> Scorer<'_> {
-        Scorer { model: &self.model, reader: FactReader::new(self.encoder.session()), judge: Judge::default() }
+        Scorer {
+            model: &self.model,
+            reader: FactReader::new(self.encoder.session()),
+            judge: Judge::default(),
+            phrases: Phrases::default(),
+        }
     }
 }
 
@@ -253,22 +258,29 @@ pub(crate) struct Scorer<'a> {
     model: &'a Model,
     reader: FactReader,
     judge: Judge,
+    phrases: Phrases,
 }
 
 impl Scorer<'_> {
     pub fn score(&mut self, record: Record<'_>) -> Result<f64> {
         self.reader.read(record)?;
         let facts = self.reader.facts();
-        let standing = match self.model.fingerprints.binary_search(&facts.fingerprint()) {
-            Ok(_) => Standing::Counted,
-            Err(_) => Standing::Stranger,
+        let standing = match self.model.fingerprints.contains(facts.fingerprint().into()) {
+            true => Standing::Counted,
+            false => Standing::Stranger,
         };
         Ok(self.model.scale.score(self.judge.judge(self.model, facts, standing)))
     }
 
     /// The reasons for the last score.
     pub fn reasons(&mut self) -> Vec<Reason> {
-        reason::reasons(self.model, self.reader.facts(), self.reader.paths(), &mut self.judge.findings)
+        reason::reasons(
+            self.model,
+            self.reader.facts(),
+            self.reader.paths(),
+            &mut self.judge.findings,
+            &mut self.phrases,
+        )
     }
 
     /// What the walk has noticed about fields since this was last called.

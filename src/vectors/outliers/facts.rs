@@ -18,7 +18,7 @@ use crate::terms::{Observer, PathId, Paths, Reading, Seen, Symbols};
 const JUDGED_WORDS: Range<usize> = 2..48;
 
 /// The type of a value. A string that holds a time has a type of its own.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Type {
     Null,

@@ -18,7 +18,7 @@ pub(super) struct Finding {
 }
 
 /// What a value does not go with.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Clash {
     /// The state of the other column of the kind's pairing at this position. `side` is the side of that column.
     Partner { pairing: usize, side: usize, state: u8 },

@@ -5,6 +5,7 @@
 
 use super::facts::{Facts, Type};
 use super::finding::{Clash, Finding, sum_of_cubes};
+use super::memo::Memo;
 use super::model::{Branch, Kind, Model};
 use super::pairing::{Column, Holding};
 use super::profile::{FieldId, Outcome, Problem, Profile};
@@ -46,6 +47,7 @@ pub(super) struct Judge {
     states: Vec<Option<u8>>,
     blame: Vec<f32>,
     mismatches: Vec<Mismatch>,
+    memo: Memo,
 }
 
 /// The record that is being judged, and against what.
@@ -148,7 +150,14 @@ impl Judge {
             Some(profile) => Some(profile.test(case.facts, fact, case.standing)),
             None => Some(Outcome::of(Problem::RareKey, kind.profile(parent?)?.new_key, case.standing)),
         };
-        self.note(case, kind, test, |outcome| Finding {
+        let profile = field.and_then(|field| case.model.kinds[kind].profile(field));
+        let outcome = match profile {
+            Some(profile) => {
+                Some(self.memo.outcome(fact, kind, case.standing, || profile.test(case.facts, fact, case.standing)))
+            }
+            None => test(&case.model.kinds[kind]),
+        };
+        self.note(case, kind, outcome, test, |outcome| Finding {
             hash: fact.field,
             field,
             fact: Some(at),
@@ -158,7 +167,7 @@ impl Judge {
             clash: None,
         });
         if fact.of_type.is_container()
-            && let Some(profile) = field.and_then(|field| case.model.kinds[kind].profile(field))
+            && let Some(profile) = profile
             // Inside a container that is itself of a new type, everything is new, and says no more.
             && profile.types.iter().any(|known| known.of_type == fact.of_type && known.rarity.others(case.standing) > 0)
         {
@@ -180,7 +189,7 @@ impl Judge {
                 continue;
             }
             let test = |kind: &Kind| Some(Outcome::of(Problem::MissingKey, kind.profile(key)?.absent, case.standing));
-            self.note(case, kind, test, |outcome| Finding {
+            self.note(case, kind, test(&case.model.kinds[kind]), test, |outcome| Finding {
                 hash: case.model.field(key).hash,
                 field: Some(key),
                 fact: None,
@@ -192,16 +201,18 @@ impl Judge {
         }
     }
 
-    /// Notes the outcome of a test against a kind. What is new to every kind has all records as evidence against it.
+    /// Notes `own`, the outcome of `test` for the record's own kind. What is new to every kind has all records as
+    /// evidence against it.
     #[inline]
     fn note(
         &mut self,
         case: Case<'_>,
         kind: usize,
+        own: Option<Outcome>,
         test: impl Fn(&Kind) -> Option<Outcome>,
         finding: impl Fn(Outcome) -> Finding,
     ) {
-        let Some(own) = test(&case.model.kinds[kind]).filter(|own| own.surprise >= LEAST_SURPRISE) else { return };
+        let Some(own) = own.filter(|own| own.surprise >= LEAST_SURPRISE) else { return };
         self.findings.push(finding(own));
         if kind != 0 && own.is_new && own.surprise >= SECOND_OPINION_SURPRISE {
             let overall = test(&case.model.kinds[0]).filter(|overall| overall.is_new);

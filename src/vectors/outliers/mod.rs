@@ -23,7 +23,7 @@
 //! - `facts` lists a record's values, as the walk shows them, and `shape` describes a string.
 //! - `tally` and `range` give the surprise of a category and of a number.
 //! - `profile` holds what is usual for one field, `pairing` for two, and `model` for each kind of record.
-//! - `judge` lists each `finding` about a record, `scale` turns them into a score, and `reason` into words.
+//! - `judge`, with its `memo`, lists each `finding`, `scale` turns them into a score, and `reason` into words.
 //! - `learn` makes a model from a sample, and `saved` is its file.
 
 mod baseline;
@@ -31,6 +31,7 @@ mod facts;
 mod finding;
 mod judge;
 mod learn;
+mod memo;
 mod model;
 mod pairing;
 mod profile;

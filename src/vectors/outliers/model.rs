@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::pairing::{Column, MAX_STATES, Pairing};
 use super::profile::{FieldId, Profile};
 use super::scale::Scale;
-use super::tally::Rarity;
+use super::tally::{Hashes, Rarity};
 use crate::record::Path;
 
 /// The most fields that are known by name, and the most kinds of record.
@@ -22,8 +22,8 @@ pub(super) struct Model {
     /// A tree. The first kind is all records, and each comes after the one that it is a part of.
     pub kinds: Vec<Kind>,
     pub scale: Scale,
-    /// The fingerprints of the sampled records, in rising order.
-    pub fingerprints: Vec<u32>,
+    /// The fingerprints of the sampled records.
+    pub fingerprints: Hashes,
     #[serde(skip)]
     pub field_ids: HashMap<u64, FieldId>,
 }

@@ -1,12 +1,11 @@
 //! What is usual for one field in one kind of record, and the tests of a value against that.
 
-use hashbrown::HashSet;
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Deserialize, Serialize, Serializer};
 
 use super::facts::{Fact, Facts, Type};
 use super::range::{Range, Tail};
 use super::shape::{self, Shape};
-use super::tally::{Rarity, Standing, Tally};
+use super::tally::{Hashes, Rarity, Standing, Tally};
 
 /// A field's position in the model's list of fields.
 pub(super) type FieldId = u16;
@@ -151,26 +150,15 @@ pub(super) struct Strings {
 /// The words that a field's strings often have. It finds a new message among messages that all differ in their details.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Vocabulary {
-    #[serde(serialize_with = "in_order", deserialize_with = "as_set")]
-    pub familiar: HashSet<u64>,
+    pub familiar: Hashes,
     /// Of the share of a string's words that are not familiar.
     pub strangeness: Tail,
     pub usual_strangeness: f64,
 }
 
-fn in_order<S: Serializer>(words: &HashSet<u64>, serializer: S) -> Result<S::Ok, S::Error> {
-    let mut words: Vec<u64> = words.iter().copied().collect();
-    words.sort_unstable();
-    words.serialize(serializer)
-}
-
-fn as_set<'de, D: Deserializer<'de>>(deserializer: D) -> Result<HashSet<u64>, D::Error> {
-    Vec::deserialize(deserializer).map(HashSet::from_iter)
-}
-
 /// The share of `words` that are not familiar. It is NaN if there are none.
-pub(super) fn strangeness(words: &[u64], familiar: &HashSet<u64>) -> f64 {
-    words.iter().filter(|word| !familiar.contains(*word)).count() as f64 / words.len() as f64
+pub(super) fn strangeness(words: &[u64], familiar: &Hashes) -> f64 {
+    words.iter().filter(|word| !familiar.contains(**word)).count() as f64 / words.len() as f64
 }
 
 impl Profile {
@@ -179,7 +167,6 @@ impl Profile {
     const USUAL_ONE_IN: u32 = 200;
 
     /// The oddest thing about a value of this field, its presence included.
-    #[inline]
     pub fn test(&self, facts: &Facts, fact: &Fact, standing: Standing) -> Outcome {
         let of_type = self.types.iter().find(|known| known.of_type == fact.of_type);
         let type_rarity = of_type.map_or(self.new_type, |known| known.rarity);

@@ -1,11 +1,12 @@
 //! A record's findings, in words.
 
+use hashbrown::HashMap;
 use serde::Serialize;
 
 use super::facts::{Facts, Type};
 use super::finding::{Clash, Finding, sum_of_cubes};
 use super::model::{Kind, Model};
-use super::profile::{Problem, Profile, Strings};
+use super::profile::{FieldId, Problem, Profile, Strings};
 use super::range::Range;
 use super::shape::spell_alphabet;
 use crate::terms::Paths;
@@ -34,8 +35,42 @@ pub struct Reason {
     pub among: Option<String>,
 }
 
+/// All that decides a reason's `usual`, within one model.
+#[derive(PartialEq, Eq, Hash)]
+struct Topic {
+    kind: usize,
+    field: Option<FieldId>,
+    problem: Problem,
+    found: Option<Type>,
+    clash: Option<Clash>,
+}
+
+/// What has been said about what is usual. Spelling it again would take longer than judging a record.
+#[derive(Default)]
+pub(super) struct Phrases(HashMap<Topic, String>);
+
+impl Phrases {
+    fn usual(&mut self, model: &Model, topic: Topic) -> String {
+        let spell = |topic: &Topic| {
+            let kind = &model.kinds[topic.kind];
+            match (topic.clash, topic.field.and_then(|field| kind.profile(field))) {
+                (Some(clash), _) => usual_beside(model, kind, clash),
+                (None, Some(profile)) => usual(profile, topic.problem, topic.found),
+                (None, None) => "absent".to_owned(),
+            }
+        };
+        self.0.entry(topic).or_insert_with_key(spell).clone()
+    }
+}
+
 /// The largest findings as reasons, largest first. `paths` are those that the facts were read with.
-pub(super) fn reasons(model: &Model, facts: &Facts, paths: &Paths, findings: &mut [Finding]) -> Vec<Reason> {
+pub(super) fn reasons(
+    model: &Model,
+    facts: &Facts,
+    paths: &Paths,
+    findings: &mut [Finding],
+    phrases: &mut Phrases,
+) -> Vec<Reason> {
     let total = sum_of_cubes(findings);
     findings.sort_by(|a, b| b.surprise.total_cmp(&a.surprise));
     let matters = |finding: &&Finding| finding.surprise >= LEAST_SURPRISE && finding.cube() >= LEAST_SHARE * total;
@@ -47,17 +82,15 @@ pub(super) fn reasons(model: &Model, facts: &Facts, paths: &Paths, findings: &mu
             Some(field) => model.field(field).path.clone(),
             None => paths.spell(fact.map_or(Paths::ROOT, |fact| fact.path), false),
         };
-        let usual = match (finding.clash, finding.field.and_then(|field| kind.profile(field))) {
-            (Some(clash), _) => usual_beside(model, kind, clash),
-            (None, Some(profile)) => usual(profile, finding.problem, fact.map(|fact| fact.of_type)),
-            (None, None) => "absent".to_owned(),
-        };
+        let Finding { field, problem, clash, .. } = *finding;
+        let found = fact.map(|fact| fact.of_type);
+        let usual = phrases.usual(model, Topic { kind: finding.kind, field, problem, found, clash });
         Reason {
             path,
             value: fact.map(|fact| facts.value(fact)).unwrap_or_default(),
             // Rounded down, so that the shares never add up to more than 1.
             share: (finding.cube() / total * 1000.0).floor() / 1000.0,
-            problem: finding.problem,
+            problem,
             usual,
             among: Some(kind.condition.clone()).filter(|condition| !condition.is_empty()),
         }

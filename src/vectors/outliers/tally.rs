@@ -8,7 +8,7 @@
 //!   one that was. Good and Turing count only those seen once, but logs repeat themselves in bursts, so that a rare
 //!   value is seldom seen just once. In a field that never varied, a new value has a surprise of about `2 ln n`.
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 /// Whether the record that is judged is one of those that were counted. If so, it is judged against the others.
@@ -175,5 +175,37 @@ impl From<Tally> for Vec<Level> {
             |same: &[(u64, Rarity)]| Level { rarity: same[0].1, keys: same.iter().map(|(key, _)| *key).collect() };
         let levels = seen.chunk_by(|a, b| a.1.count == b.1.count).map(level);
         std::iter::once(Level { rarity: tally.unseen, keys: Vec::new() }).chain(levels).collect()
+    }
+}
+
+/// A set of hashes, with no counts. It is saved in rising order, so that the same records give the same file.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(from = "Vec<u64>", into = "Vec<u64>")]
+pub(super) struct Hashes(HashSet<u64>);
+
+impl Hashes {
+    #[inline]
+    pub fn contains(&self, hash: u64) -> bool {
+        self.0.contains(&hash)
+    }
+}
+
+impl FromIterator<u64> for Hashes {
+    fn from_iter<I: IntoIterator<Item = u64>>(hashes: I) -> Self {
+        Self(hashes.into_iter().collect())
+    }
+}
+
+impl From<Vec<u64>> for Hashes {
+    fn from(hashes: Vec<u64>) -> Self {
+        hashes.into_iter().collect()
+    }
+}
+
+impl From<Hashes> for Vec<u64> {
+    fn from(hashes: Hashes) -> Self {
+        let mut hashes: Self = hashes.0.into_iter().collect();
+        hashes.sort_unstable();
+        hashes
     }
 }

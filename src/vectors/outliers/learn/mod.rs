@@ -14,7 +14,6 @@ use rayon::prelude::*;
 pub(super) use sample::Sample;
 use table::Table;
 
-use super::facts::Facts;
 use super::judge::Judge;
 use super::model::Model;
 use super::scale::Scale;
@@ -29,13 +28,11 @@ pub(super) fn learn(sample: Sample) -> Result<Model> {
         kinds: kinds::learn(&table, everything),
         fields: table.into_fields(),
         scale: Scale::default(),
-        fingerprints: sample.records.iter().map(Facts::fingerprint).collect(),
+        fingerprints: sample.records.iter().map(|facts| u64::from(facts.fingerprint())).collect(),
         field_ids: Default::default(),
     };
-    model.fingerprints.sort_unstable();
-    model.fingerprints.dedup();
     model.index();
-    let judged = sample.records.par_iter().with_min_len(256);
+    let judged = sample.records.par_iter().with_min_len(1024);
     let oddness = judged.map_init(Judge::default, |judge, facts| judge.judge(&model, facts, Standing::Counted));
     model.scale = Scale::new(oddness.collect());
     Ok(model)

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashMap;
 use rayon::prelude::*;
 
 use super::table::{Group, LEAST_QUOTED_COUNT, Table, TableField, ValueCount};
@@ -11,7 +11,7 @@ use crate::vectors::outliers::facts::Type;
 use crate::vectors::outliers::profile::{Example, FieldId, Profile, Strings, TypeRarity, Vocabulary, strangeness};
 use crate::vectors::outliers::range::{Counted, Range, Sorted, Tail};
 use crate::vectors::outliers::shape::{self, Shape};
-use crate::vectors::outliers::tally::{Rarity, Spectrum, Tally, rarity_of_event};
+use crate::vectors::outliers::tally::{Hashes, Rarity, Spectrum, Tally, rarity_of_event};
 
 /// A time is no surprise within this many seconds of those that were seen: five years.
 const TIME_SLACK: f64 = 5.0 * 365.25 * 86_400.0;
@@ -209,8 +209,7 @@ fn vocabulary(counts: &Counts<'_, '_>, strings: u32) -> Option<Vocabulary> {
         words.iter().for_each(|&word| *word_counts.entry(word).or_default() += count);
     }
     let least = LEAST_QUOTED_COUNT.max(strings / 200);
-    let familiar: HashSet<u64> =
-        word_counts.into_iter().filter(|(_, count)| *count >= least).map(|(word, _)| word).collect();
+    let familiar: Hashes = word_counts.into_iter().filter(|(_, count)| *count >= least).map(|(word, _)| word).collect();
     let shares = Sorted::new(worded.map(|(words, count)| Counted { value: strangeness(words, &familiar), count }))?;
     let usual_strangeness = shares.quantile(0.5);
     let tells = 2 * shares.total > strings && shares.quantile(0.9) < 0.8;
