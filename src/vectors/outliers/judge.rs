@@ -215,7 +215,10 @@ impl Judge {
         let Some(own) = own.filter(|own| own.surprise >= LEAST_SURPRISE) else { return };
         self.findings.push(finding(own));
         if kind != 0 && own.is_new && own.surprise >= SECOND_OPINION_SURPRISE {
-            let overall = test(&case.model.kinds[0]).filter(|overall| overall.is_new);
+            // How far a number is from those of other kinds is beside the point.
+            let is_evidence =
+                |overall: &Outcome| overall.is_new && !matches!(overall.problem, Problem::Range | Problem::Length);
+            let overall = test(&case.model.kinds[0]).filter(is_evidence);
             if let (Some(overall), Some(noted)) = (overall, self.findings.last_mut()) {
                 *noted = finding(Outcome { surprise: own.surprise.max(overall.surprise), ..own });
             }

@@ -203,7 +203,10 @@ impl Strings {
     fn test(&self, facts: &Facts, fact: &Fact, standing: Standing) -> Outcome {
         let shape = Shape::of(facts.text(fact));
         let of_shape = |rarity| Outcome::of(Problem::Shape, rarity, standing);
-        let mut looks = of_shape(self.layouts.rarity(shape.layout)).or(of_shape(self.alphabets.rarity(shape.alphabet)));
+        let mut alphabet = of_shape(self.alphabets.rarity(shape.alphabet));
+        // A short id may lack letters by chance: each hexadecimal digit is a decimal one with a surprise of about a half.
+        alphabet.surprise = alphabet.surprise.min(shape.length as f32 / 2.0);
+        let mut looks = of_shape(self.layouts.rarity(shape.layout)).or(alphabet);
         let mut new_classes = 0u8;
         for class in shape::classes(shape.alphabet & !self.usual_alphabet) {
             let class = of_shape(self.classes.get(class).copied().unwrap_or_default());

@@ -33,7 +33,7 @@ const CLASSES: [u8; 256] = {
 /// The five classes above, the space, and the 32 marks of ASCII punctuation.
 pub(super) const CLASS_COUNT: usize = 38;
 
-/// A layout covers this many bytes. Beyond them it would differ for every string.
+/// Strings of more bytes than this all count as one layout, since each would have its own.
 const LAYOUT_BYTES: usize = 128;
 
 #[derive(Clone, Copy, Default)]
@@ -49,11 +49,11 @@ pub(super) struct Shape {
 impl Shape {
     pub fn of(text: &str) -> Self {
         let class = |byte: &u8| CLASSES[usize::from(*byte)];
-        let (start, rest) = text.as_bytes().split_at(text.len().min(LAYOUT_BYTES));
-        let mut alphabet = rest.iter().fold(0, |alphabet, byte| alphabet | 1 << class(byte));
-        let mut layout = 0u64;
+        let (short, long) = text.as_bytes().split_at(if text.len() > LAYOUT_BYTES { 0 } else { text.len() });
+        let mut alphabet = long.iter().fold(0, |alphabet, byte| alphabet | 1 << class(byte));
+        let mut layout = u64::from(long.is_empty());
         let mut was_in_word = false;
-        for class in start.iter().map(class) {
+        for class in short.iter().map(class) {
             alphabet |= 1 << class;
             let in_word = class <= NOT_ASCII;
             let longer = layout.wrapping_mul(67).wrapping_add(class.max(NOT_ASCII).into());
@@ -75,8 +75,12 @@ pub(super) fn classes(mut alphabet: u64) -> impl Iterator<Item = usize> {
 }
 
 /// A string's layout for a person to read: `A` for a run of letters, `9` for one of digits and `X` for a mixed one.
-pub(super) fn pattern(text: &str) -> String {
-    let characters: Vec<char> = text.chars().take(LAYOUT_BYTES).collect();
+/// A long string has none.
+pub(super) fn pattern(text: &str) -> Option<String> {
+    if text.len() > LAYOUT_BYTES {
+        return None;
+    }
+    let characters: Vec<char> = text.chars().collect();
     let is_word = |c: &char| c.is_ascii_alphanumeric() || !c.is_ascii();
     let mark = |run: &[char]| match run.iter().filter(|c| c.is_ascii_digit()).count() {
         _ if !is_word(&run[0]) => run[0],
@@ -84,7 +88,7 @@ pub(super) fn pattern(text: &str) -> String {
         digits if digits == run.len() => '9',
         _ => 'X',
     };
-    characters.chunk_by(|a, b| is_word(a) && is_word(b)).map(mark).collect()
+    Some(characters.chunk_by(|a, b| is_word(a) && is_word(b)).map(mark).collect())
 }
 
 /// The characters of an alphabet for a person to read, such as `a-z 0-9 . -`.

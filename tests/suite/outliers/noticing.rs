@@ -1,7 +1,7 @@
 //! What stands out in a log, through the library.
 
-use jsonvec::Error;
 use jsonvec::analysis::outliers::{Baseline, DEFAULT_THRESHOLD, Problem, Verdict};
+use jsonvec::{Encoder, Error};
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -76,7 +76,7 @@ fn changes() -> Vec<Change> {
         // Usual for a login.
         change("request", ".port", json!(443), Problem::RareKey),
         change("login", ".from.ip", json!("fe80::1%eth0"), Problem::Shape),
-        change("request", ".id", json!("1f2e3d4c-".repeat(20)), Problem::Length),
+        change("request", ".id", json!("1f2e3d4c".repeat(8) + "-1f"), Problem::Length),
         change("backup", ".disks", json!(vec![1; 40]), Problem::Length),
         change("login", ".message", json!("Segfault at 0 in libc core dumped"), Problem::Words),
         change("request", ".event", json!("login"), Problem::Pairing),
@@ -227,7 +227,8 @@ fn any_records_give_finite_scores_that_survive_saving() {
 #[test]
 fn bad_records_and_paths_are_errors() {
     assert!(matches!(Baseline::fit(&encoder(""), &[""; 0]), Err(Error::Unmatched(_))));
-    assert!(matches!(Baseline::fit(&encoder("--exclude .labl"), &[r#"{"label":1}"#]), Err(Error::Unmatched(_))));
+    let mistyped = Encoder::new(&options("--exclude .labl")).unwrap();
+    assert!(matches!(Baseline::fit(&mistyped, &[r#"{"label":1}"#]), Err(Error::Unmatched(_))));
     assert!(matches!(Baseline::fit(&encoder(""), &["1", "{"]), Err(Error::Batch { index: 1, .. })));
     let mut records = vec!["1"; 3000];
     records[1500..].fill("{");

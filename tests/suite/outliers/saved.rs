@@ -33,7 +33,7 @@ fn it_quotes_no_rare_or_excluded_text() {
     let saved = String::from_utf8(folder.read("saved")).unwrap();
     assert!(saved.contains("weekly") && !saved.contains("chidi"));
     assert!(
-        folder.lines(BEFORE).iter().all(|record| !saved.contains(&format!("{}\\", record["id"].as_str().unwrap())))
+        folder.lines(BEFORE).iter().all(|record| !saved.contains(&format!("\"{}", record["id"].as_str().unwrap())))
     );
 }
 

@@ -18,7 +18,7 @@ use crate::vectors::outliers::profile::FieldId;
 use crate::vectors::outliers::tally::Spectrum;
 
 /// Fewer records than this say too little to be judged against. They stay with the larger kind, in which they are rare.
-const LEAST_RECORDS: u32 = 20;
+const LEAST_RECORDS: u32 = 10;
 /// The most splits that lead to a kind.
 const MAX_DEPTH: usize = 3;
 /// A split must save this many times the nats that it takes to say each record's kind: in saying which keys the

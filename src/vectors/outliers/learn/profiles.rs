@@ -193,7 +193,7 @@ fn strings(counts: &Counts<'_, '_>, values: &Tally) -> Option<Strings> {
         layouts: tally(&layouts),
         alphabets: tally(&alphabets),
         classes: class_counts.iter().map(|&count| class_spectrum.rarity(count)).collect(),
-        pattern: typical.map(|counted| shape::pattern(counted.value.facts.text(counted.value.fact))),
+        pattern: typical.and_then(|counted| shape::pattern(counted.value.facts.text(counted.value.fact))),
         usual_alphabet: usual_classes.fold(0, |alphabet, class| alphabet | 1 << class),
         // Where a new value is itself a large surprise, its words add nothing.
         vocabulary: (values.surprise_of_new() < 6.0).then(|| vocabulary(counts, lengths.total)).flatten(),
