@@ -28,6 +28,13 @@ pub(crate) fn read(pattern: &str, text: &str, strict: bool) -> Option<Instant> {
     if parts.year().is_some_and(|year| year < 1000) {
         return None;
     }
+    // jiff leaves the fraction of `%s%.f` out of the timestamp.
+    if let (true, Some(timestamp), Some(fraction)) = (strict, parts.timestamp(), parts.subsec_nanosecond()) {
+        let sign = if timestamp.as_second() < 0 { -1 } else { 1 };
+        return Some(Instant::from_nanos(
+            i128::from(timestamp.as_second()) * 1_000_000_000 + i128::from(sign * fraction),
+        ));
+    }
     let has_week = parts.iso_week().or(parts.monday_based_week()).or(parts.sunday_based_week()).is_some();
     if strict && has_week {
         let first_day = if parts.sunday_based_week().is_some() { Weekday::Sunday } else { Weekday::Monday };

@@ -5,8 +5,6 @@ import re
 from datetime import UTC, datetime, timedelta
 from fractions import Fraction
 
-from amounts import is_integer
-
 Instant = tuple[int, int]
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -104,7 +102,7 @@ def by_format(text: str, pattern: str) -> Instant | None:
 
 
 def by_epoch(units: float, units_per_second: int) -> Instant | None:
-    if is_integer(units):
+    if units == int(units):
         seconds, nanoseconds = divmod(int(units) * 10**9 // units_per_second, 10**9)
         return (seconds, nanoseconds) if FIRST_SECOND <= seconds <= LAST_SECOND else None
     seconds = math.floor(units / units_per_second)

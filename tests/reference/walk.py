@@ -10,7 +10,7 @@ from typing import Any
 
 from amounts import is_integer
 from codebook import Step, Steps, Symbol, Tag, nth, path_hash
-from leaves import TEXT_KINDS, Leaf, Reader, Term, fold
+from leaves import TEXT_KINDS, Leaf, Reader, Term
 from rules import Routes, nfc, parse_rule, winner
 from shapes import IMPLIED_KINDS, name_of, pair_in, wrapper_key
 
@@ -207,7 +207,7 @@ class Walk:
             map_pending=False,
         )
         if place.map_pending and not self._is_dropped(child.routes) and self._is_wanted(child.routes):
-            yield from self._copies(self.reader.category(fold(key)), place)
+            yield from self._copies(self.reader.read(key, "category", None), place)
         yield from self._walk(value, child)
 
     def _elements(self, elements: list[Any], place: Place) -> Iterator[Term]:

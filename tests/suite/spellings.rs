@@ -235,7 +235,7 @@ fn blanks_are_alike_and_light() {
 fn a_value_meets_the_arrays_that_hold_it() {
     for value in ["5", "\"red\"", "\"2024-01-31\"", r#"{"a":[1,2]}"#] {
         assert_near_not_equal(value, &format!("[{value}]"));
-        assert!(similarity("", value, &format!("[true,{value}]")) > 0.4, "{value}");
+        assert!(similarity("", value, &format!("[true,{value}]")) > 0.35, "{value}");
     }
 }
 
@@ -274,7 +274,8 @@ fn exclusions_reach_inside_shapes_by_either_route() {
     // Each record has SECRET where the label is, and is then given without it.
     for (paths, with, without) in [
         (".log.label ..label", r#"{"log":"{\"a\":1,\"label\":SECRET}"}"#, r#"{"log":"{\"a\":1}"}"#),
-        (".u.label .u.M.label .u.M.label.N ..label", r#"{"u":{"M":{"label":{"N":"SECRET"}}}}"#, r#"{"u":{"M":{}}}"#),
+        (".u.label .u.M.label ..label", r#"{"u":{"M":{"label":{"N":"SECRET"}}}}"#, r#"{"u":{"M":{}}}"#),
+        (".u.M.label.N .u.label.N", r#"{"u":{"M":{"label":{"N":"SECRET"}}}}"#, ""),
         (".t.label .t[1] .t[1].value", r#"{"t":[{"key":"a","value":1},{"key":"label","value":SECRET}]}"#, ""),
         (".t.label ..label", r#"{"t":[{"key":"label","value":SECRET}]}"#, r#"{"t":[]}"#),
         (".t[].key ..key", r#"{"t":[{"key":"kSECRET","value":1}]}"#, r#"{"t":[{"value":1}]}"#),

@@ -307,13 +307,18 @@ pub(super) fn is_ambiguous(text: &str) -> bool {
 
 /// The instant that is `number` units after 1970, if it is within the years 1 to 9999.
 pub(super) fn from_epoch(number: Number, units_per_second: i64) -> Option<Instant> {
+    const NANOS_PER_SECOND: i64 = 1_000_000_000;
+    let units = number.to_f64();
     let instant = match number {
-        Number::Integer(units) => {
-            let units = i64::try_from(units).ok()?;
-            let nanos = units.rem_euclid(units_per_second) * (1_000_000_000 / units_per_second);
-            Instant { seconds: units.div_euclid(units_per_second), nanos: nanos as u32 }
+        Number::Integer(whole) if units.abs() < 9e18 => {
+            let nanos = (whole as i64).rem_euclid(units_per_second) * (NANOS_PER_SECOND / units_per_second);
+            Instant { seconds: (whole as i64).div_euclid(units_per_second), nanos: nanos as u32 }
         }
-        Number::Float(units) => {
+        // Only nanoseconds can be this many and still be in range.
+        _ if units.abs() >= 9e18 && (units_per_second < NANOS_PER_SECOND || units.abs() > 1e21) => return None,
+        Number::Integer(nanos) => Instant::from_nanos(nanos),
+        Number::Float(nanos) if nanos.abs() >= 9e18 => Instant::from_nanos(nanos as i128),
+        Number::Float(_) => {
             let per_second = units_per_second as f64;
             let seconds = libm::floor(units / per_second);
             // Whole microseconds, since a float of this size holds no more.
