@@ -1,93 +1,71 @@
-//! The native `Encoder`, which `jsonvec.Encoder` wraps. Settings arrive in the command line's spelling.
+//! The native `Encoder`, which `jsonvec.Encoder` wraps.
 
 use std::path::PathBuf;
-use std::str::FromStr;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::OnceLock;
 
-use jsonvec::input::{Input, Source};
-use jsonvec::run::{self, Encode, Fit};
-use jsonvec::settings::Path;
-use jsonvec::store::{self, Output};
-use jsonvec::{Error, Options};
-use numpy::{PyArray2, PyArrayMethods};
+use jsonvec::run::{self, Fit};
+use jsonvec::settings::RequiredPath;
+use jsonvec::store::{self, Sink};
+use jsonvec::{Setting, SparseRows};
+use numpy::{IntoPyArray, PyArray1, PyArray2};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::sync::PyOnceLock;
-use pyo3::types::PyList;
 
-use crate::batch::Job;
-use crate::errors::{exception, warn};
+use crate::errors::{PathError, exception, warn, warn_of_skipped};
 use crate::fitting;
-use crate::jobs::watch;
-use crate::paths::{PathCheck, Required};
-use crate::records::Batch;
+use crate::records::Records;
+use crate::rows::{Csr, Job, Skipped, csr};
+use crate::settings::{File, Settings, parse};
+use crate::spelling::keyword;
+use crate::watch::watch;
 
-/// The settings that hold paths, by the library's name and by Python's.
-const PATH_SETTINGS: [(&str, &str); 4] =
-    [("--only", "only"), ("--exclude", "exclude"), ("--weight", "weights"), ("--field", "fields")];
-
-#[derive(FromPyObject)]
-#[pyo3(from_item_all)]
-struct Settings {
-    model: Option<PathBuf>,
-    preset: Option<String>,
-    dim: Option<usize>,
-    seed: Option<u64>,
-    binding: Option<String>,
-    nonzeros: Option<String>,
-    word_vectors: Option<PathBuf>,
-    normalize: Option<String>,
-    only: Vec<String>,
-    exclude: Vec<String>,
-    weights: Vec<String>,
-    fields: Vec<String>,
-}
-
-fn parse_all<T: FromStr<Err = Error>>(texts: impl IntoIterator<Item = String>) -> PyResult<Vec<T>> {
-    texts.into_iter().map(|text| text.parse().map_err(exception)).collect()
-}
-
-fn parse<T: FromStr<Err = Error>>(text: Option<String>) -> PyResult<Option<T>> {
-    Ok(parse_all(text)?.pop())
-}
-
-/// The name that Python gives a setting, given either name.
-fn setting_name(name: &str) -> PyResult<&'static str> {
-    let found = PATH_SETTINGS.into_iter().find(|(flag, keyword)| name == *flag || name == *keyword);
-    found.map(|(_, keyword)| keyword).ok_or_else(|| PyValueError::new_err(format!("{name} holds no paths")))
-}
+/// The settings whose paths must match some record.
+const PATH_SETTINGS: [Setting; 4] = [Setting::Only, Setting::Exclude, Setting::Weight, Setting::Field];
 
 #[pyclass(frozen, module = "jsonvec._native")]
 pub struct Encoder {
-    core: jsonvec::Encoder,
-    typed: Vec<(&'static str, Path)>,
-    /// Whether every typed path has matched a record.
-    checked: AtomicBool,
+    first: jsonvec::Encoder,
+    /// The same encoder, once its paths have matched in a file.
+    checked: OnceLock<jsonvec::Encoder>,
+}
+
+impl From<jsonvec::Encoder> for Encoder {
+    fn from(first: jsonvec::Encoder) -> Self {
+        Self { first, checked: OnceLock::new() }
+    }
 }
 
 impl Encoder {
-    fn with_paths(core: jsonvec::Encoder, mut typed: Vec<(&'static str, Path)>) -> Self {
-        typed.retain(|(_, path)| !path.is_optional());
-        Self { core, typed, checked: AtomicBool::new(false) }
+    pub fn core(&self) -> &jsonvec::Encoder {
+        self.checked.get().unwrap_or(&self.first)
     }
 
-    fn required(&self) -> &Required {
-        if self.checked.load(Ordering::Relaxed) { &[] } else { &self.typed }
+    /// Checks the paths against all the records at once. The library would check each block that it is given apart.
+    pub fn check_paths(&self, py: Python<'_>, records: &Records) -> PyResult<()> {
+        let mut failure = Ok(());
+        let texts = (0..records.len).map(|index| py.check_signals().and_then(|()| records.text(index)));
+        let checked = self.core().check_paths(texts.map_while(|text| text.map_err(|error| failure = Err(error)).ok()));
+        failure?;
+        checked.map_err(exception)
     }
 
-    /// Notes that the required paths have been checked against this many records.
-    fn passed(&self, records: u64) {
-        self.checked.fetch_or(records > 0, Ordering::Relaxed);
+    fn job(&self, py: Python<'_>, records: &Records, threads: usize, skip_invalid: bool) -> PyResult<Job> {
+        self.check_paths(py, records)?;
+        Ok(Job { encoder: self.core().clone(), records: records.clone(), threads, skip_invalid })
     }
 
-    fn input(&self, source: Source, records: Option<Path>, threads: usize) -> Input {
-        Input { sources: vec![source], records, threads, required: self.required().into(), ..Input::default() }
-    }
-
-    fn fit_on(&self, py: Python<'_>, input: Input, label: Option<Path>, failure: fn(Error) -> PyErr) -> PyResult<Self> {
-        let (core, job) = (self.core.clone(), Fit { input, label });
-        let (fitted, _) = watch(py, move |monitor| run::fit(&core, &job, monitor))?.map_err(failure)?;
-        Ok(Self::with_paths(fitted, Vec::new()))
+    fn encode_file_into<S: Sink + Default + 'static>(&self, py: Python<'_>, file: File) -> PyResult<S> {
+        let core = self.core().clone();
+        let (sink, summary) = watch(py, 1, move |monitor| {
+            let mut sink = S::default();
+            let summary = run::encode_into(&core, &file.into_input()?, &[], &mut sink, monitor).map_err(exception)?;
+            Ok((sink, summary))
+        })?;
+        if summary.records > 0 {
+            let _ = self.checked.set(self.first.with_unchecked_paths(Vec::new()));
+        }
+        warn_of_skipped(py, &summary.skipped)?;
+        Ok(sink)
     }
 }
 
@@ -95,134 +73,127 @@ impl Encoder {
 impl Encoder {
     #[new]
     fn new(py: Python<'_>, settings: Settings) -> PyResult<Self> {
-        let options = Options {
-            model: settings.model,
-            preset: parse(settings.preset)?,
-            dim: settings.dim,
-            seed: settings.seed,
-            binding: parse(settings.binding)?,
-            nonzeros: parse(settings.nonzeros)?,
-            word_vectors: settings.word_vectors,
-            normalize: parse(settings.normalize)?,
-            only: parse_all(settings.only)?,
-            exclude: parse_all(settings.exclude)?,
-            weights: parse_all(settings.weights)?,
-            fields: parse_all(settings.fields)?,
-            ..Options::default()
-        };
-        let core = py.detach(|| jsonvec::Encoder::new(&options)).map_err(exception)?;
-        let typed = options.required_paths().into_iter().map(|(flag, path)| Ok((setting_name(flag)?, path)));
-        Ok(Self::with_paths(core, typed.collect::<PyResult<_>>()?))
+        let options = settings.into_options()?;
+        Ok(py.detach(|| jsonvec::Encoder::new(&options)).map_err(exception)?.into())
     }
 
     /// The encoder that `to_json` and `unchecked` described.
     #[staticmethod]
     fn from_json(py: Python<'_>, json: &str, unchecked: Vec<(String, String)>) -> PyResult<Self> {
+        let mut required = Vec::new();
+        for (name, path) in unchecked {
+            let setting = PATH_SETTINGS.into_iter().find(|&setting| keyword(setting) == name);
+            let setting = setting.ok_or_else(|| PyValueError::new_err(format!("{name} holds no paths")))?;
+            required.push(RequiredPath { setting, path: path.parse().map_err(exception)? });
+        }
         let core = py.detach(|| jsonvec::Encoder::from_json(json)).map_err(exception)?;
-        let typed = unchecked.iter().map(|(name, path)| Ok((setting_name(name)?, path.parse().map_err(exception)?)));
-        Ok(Self::with_paths(core, typed.collect::<PyResult<_>>()?))
+        Ok(core.with_unchecked_paths(required).into())
     }
 
     fn to_json(&self) -> PyResult<String> {
-        self.core.to_json().map_err(exception)
+        self.core().to_json().map_err(exception)
     }
 
     /// Each path that has yet to match a record, after the name of its setting.
     fn unchecked(&self) -> Vec<(&'static str, String)> {
-        self.required().iter().map(|(name, path)| (*name, path.to_string())).collect()
+        let required = self.core().unchecked_paths().into_iter();
+        required.map(|required| (keyword(required.setting), required.path.to_string())).collect()
     }
 
     fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
-        py.detach(|| store::save_model(&self.core, path)).map_err(exception)
+        py.detach(|| store::save_model(self.core(), path)).map_err(exception)
     }
 
     #[getter]
     fn dim(&self) -> usize {
-        self.core.dim()
+        self.core().dim()
     }
 
     #[getter]
     fn space(&self) -> &str {
-        self.core.space()
+        self.core().space()
+    }
+
+    #[getter]
+    fn is_sparse(&self) -> bool {
+        self.core().is_sparse()
+    }
+
+    /// The name and the field of each column of a table, and whether it is a score.
+    fn columns(&self) -> Option<Vec<(&str, &str, bool)>> {
+        let columns = self.core().columns()?.iter();
+        Some(columns.map(|column| (&*column.name, &*column.field, column.is_score)).collect())
     }
 
     fn without_own_coordinates(&self) -> PyResult<Self> {
-        Ok(Self::with_paths(self.core.without_own_coordinates().map_err(exception)?, self.required().into()))
+        Ok(self.core().without_own_coordinates().map_err(exception)?.into())
     }
 
-    fn check(&self, py: Python<'_>, batch: Batch<'_>) -> PyResult<()> {
-        if self.required().is_empty() {
-            return Ok(());
+    fn check(&self, py: Python<'_>, records: &Records) -> PyResult<()> {
+        self.check_paths(py, records)?;
+        if records.len > 0 && !self.core().unchecked_paths().is_empty() {
+            return Err(PathError::new_err("the paths cannot be checked, since none of the records is JSON"));
         }
-        let (records, paths) = (batch.records(py)?, PathCheck::new(self.required()));
-        let observe = |start, texts: &[&[u8]]| {
-            paths.observe(start, texts);
-            Ok(())
-        };
-        py.detach(|| records.each(observe))?;
-        paths.finish().map(|()| self.passed(records.len as u64))
+        Ok(())
     }
 
-    /// The rows, and with `lenient` the indices of the bad records, whose rows are zeros.
     fn encode<'py>(
         &self,
         py: Python<'py>,
-        batch: Batch<'py>,
+        records: &Records,
         threads: usize,
-        lenient: bool,
-    ) -> PyResult<(Bound<'py, PyArray2<f32>>, Vec<usize>)> {
-        static EMPTY: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
-        let (records, paths) = (batch.records(py)?, PathCheck::new(self.required()));
-        // NumPy asks for huge pages, and raises MemoryError where its Rust wrapper would panic.
-        let shape = (records.len, self.core.dim());
-        let array = EMPTY.import(py, "numpy", "empty")?.call1((shape, numpy::dtype::<f32>(py)))?;
-        let array = array.cast_into::<PyArray2<f32>>()?;
-        // SAFETY: the array is new, and nothing else can reach it until this call returns.
-        let rows = unsafe { array.as_slice_mut()? };
-        let job = Job { encoder: &self.core, records: &records, paths: &paths, threads, lenient };
-        let bad = py.detach(|| job.run(rows))?;
-        paths.finish()?;
-        self.passed(records.len as u64);
-        warn(py, &self.core.take_notices())?;
-        Ok((array, bad))
+        skip_invalid: bool,
+    ) -> PyResult<(Bound<'py, PyArray2<f32>>, Skipped)> {
+        let encoded = self.job(py, records, threads, skip_invalid)?.dense(py)?;
+        warn(py, &self.core().take_notices())?;
+        Ok(encoded)
     }
 
-    fn encode_file(
+    fn encode_sparse<'py>(
         &self,
-        py: Python<'_>,
-        path: PathBuf,
-        records: Option<String>,
-        output: PathBuf,
+        py: Python<'py>,
+        records: &Records,
         threads: usize,
-    ) -> PyResult<()> {
-        let (core, input) = (self.core.clone(), self.input(Source::File(path), parse(records)?, threads));
-        let job = Encode { input, output: Output::file(output), ..Encode::default() };
-        let summary = watch(py, move |monitor| run::encode(&core, &job, monitor))?;
-        summary.map(|summary| self.passed(summary.records)).map_err(exception)
+        skip_invalid: bool,
+    ) -> PyResult<(Csr<'py>, Skipped)> {
+        let (rows, skipped) = self.job(py, records, threads, skip_invalid)?.sparse(py)?;
+        warn(py, &self.core().take_notices())?;
+        Ok((csr(py, rows), skipped))
+    }
+
+    /// The rows, end to end.
+    fn encode_file<'py>(&self, py: Python<'py>, file: File) -> PyResult<Bound<'py, PyArray1<f32>>> {
+        Ok(self.encode_file_into::<Vec<f32>>(py, file)?.into_pyarray(py))
+    }
+
+    fn encode_file_sparse<'py>(&self, py: Python<'py>, file: File) -> PyResult<Csr<'py>> {
+        Ok(csr(py, self.encode_file_into::<SparseRows>(py, file)?))
     }
 
     fn fit(
         &self,
         py: Python<'_>,
-        batch: Batch<'_>,
+        records: &Records,
         label: Option<String>,
-        labels: Option<Bound<'_, PyList>>,
+        labels: Option<&Records>,
         threads: usize,
     ) -> PyResult<Self> {
-        let label = parse(labels.as_ref().map(|_| fitting::LABEL_KEY.to_owned()).or(label))?;
-        let lines = fitting::lines(&batch.records(py)?, labels.as_ref())?;
-        // Saying where the records are keeps a lone array from being ambiguous.
-        self.fit_on(py, self.input(lines, parse(Some(".".into()))?, threads), label, fitting::failure)
+        let job = fitting::Job {
+            encoder: self.core().clone(),
+            records: records.clone(),
+            label: parse(label)?,
+            labels: labels.cloned(),
+        };
+        Ok(watch(py, threads, move |monitor| job.run(monitor))?.into())
     }
 
-    fn fit_file(
-        &self,
-        py: Python<'_>,
-        path: PathBuf,
-        records: Option<String>,
-        label: Option<String>,
-        threads: usize,
-    ) -> PyResult<Self> {
-        self.fit_on(py, self.input(Source::File(path), parse(records)?, threads), parse(label)?, exception)
+    fn fit_file(&self, py: Python<'_>, file: File, label: Option<String>) -> PyResult<Self> {
+        let core = self.core().clone();
+        let (fitted, summary) = watch(py, 1, move |monitor| {
+            let job = Fit { input: file.into_input()?, label: parse(label)? };
+            run::fit(&core, &job, monitor).map_err(exception)
+        })?;
+        warn_of_skipped(py, &summary.skipped)?;
+        Ok(fitted.into())
     }
 }

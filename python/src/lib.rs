@@ -2,14 +2,19 @@
 //!
 //! Threads live only as long as one call, so that a process can fork between calls.
 
-mod batch;
+mod blocks;
 mod encoder;
 mod errors;
 mod fitting;
-mod jobs;
-mod json;
-mod paths;
+mod lent;
+mod link;
+mod outliers;
 mod records;
+mod rows;
+mod search;
+mod settings;
+mod spelling;
+mod watch;
 
 use std::ffi::OsString;
 
@@ -24,6 +29,12 @@ fn main(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
 #[pymodule]
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
+    module.add("OUTLIER_THRESHOLD", jsonvec::analysis::outliers::DEFAULT_THRESHOLD)?;
+    module.add_class::<outliers::Baseline>()?;
     module.add_class::<encoder::Encoder>()?;
+    module.add_class::<records::Records>()?;
+    module.add_function(wrap_pyfunction!(link::link, module)?)?;
+    module.add_function(wrap_pyfunction!(search::search_files, module)?)?;
+    module.add_function(wrap_pyfunction!(search::search_matrix, module)?)?;
     module.add_function(wrap_pyfunction!(main, module)?)
 }

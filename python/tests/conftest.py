@@ -11,7 +11,10 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pytest
+
+from jsonvec import Encoder
 
 Record = dict[str, Any]
 Run = Callable[..., "subprocess.CompletedProcess[bytes]"]
@@ -96,3 +99,16 @@ def records() -> list[Record]:
         }
         for number in range(600)
     ]
+
+
+def random_labels() -> tuple[list[Record], np.ndarray]:
+    """Records of rare words, each given twice, and labels that only the record itself could give away."""
+    rng = np.random.default_rng(0)
+    records = [{"text": " ".join(f"w{word}" for word in rng.integers(3000, size=12))} for _ in range(1000)]
+    return records * 2, np.tile(rng.integers(2, size=1000), 2)
+
+
+def assert_scores_are_chance(table: Encoder, rows: np.ndarray, labels: np.ndarray) -> None:
+    scores = rows[:, [column.is_score for column in table.columns or []]]
+    assert scores.size
+    assert max(abs(np.corrcoef(score, labels)[0, 1]) for score in scores.T) < 0.12

@@ -1,5 +1,6 @@
 """`Encoder`: its inputs, settings, errors and models."""
 
+import ast
 import collections
 import datetime as dt
 import decimal
@@ -7,6 +8,7 @@ import enum
 import gzip
 import json
 import pickle
+import re
 import types
 from collections.abc import Callable
 from importlib import metadata, resources
@@ -15,13 +17,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pytest
 from conftest import Record, Run, Write
 from numpy.testing import assert_array_equal
 
 import jsonvec
-from jsonvec import Encoder, FieldWarning, PathError, RecordError
+from jsonvec import Encoder, FieldWarning, PathError, RecordError, SkipWarning
 
 TEXT_COLLECTIONS: dict[str, Callable[[list[Any]], Any]] = {
     "list": list,
@@ -35,6 +38,7 @@ TEXT_COLLECTIONS: dict[str, Callable[[list[Any]], Any]] = {
     "arrow dictionary": lambda texts: pa.array(texts).dictionary_encode(),
     "arrow slice": lambda texts: pa.array(["bad", None, *texts], pa.large_string())[2:],
     "arrow chunks": lambda texts: pa.chunked_array([texts[:7], [], texts[7:]], pa.string()),
+    "polars": pl.Series,
     "pandas": lambda texts: pd.Series(texts, index=range(len(texts), 0, -1)),
     "pandas object": lambda texts: pd.Series(texts, dtype=object),
     "pandas NA": lambda texts: pd.Series(texts, dtype="string[python]"),
@@ -50,7 +54,7 @@ def test_collections_of_text_keep_their_rows(records: list[Record], name: str, m
     assert_array_equal(Encoder().encode(TEXT_COLLECTIONS[name](texts)), Encoder(threads=1).encode(values))
 
 
-@pytest.mark.parametrize("collection", [pd.Series, pd.DataFrame, pa.array, pa.Table.from_pylist, tuple])
+@pytest.mark.parametrize("collection", [pd.Series, np.array, tuple])
 def test_collections_of_values(records: list[Record], collection: Callable[[Any], Any]) -> None:
     assert_array_equal(Encoder().encode(collection(records)), Encoder().encode(records))
 
@@ -109,7 +113,7 @@ def test_text_with_a_lone_surrogate() -> None:
         ({"a": [0, {"b c": {1}}]}, 'at .a[1]."b c": a value of type set has no JSON form'),
         ({"a": b"bytes"}, "at .a: a value of type bytes"),
         ({"a": np.timedelta64(1, "s")}, "at .a: a value of type numpy.timedelta64"),
-        ({"a": {(1, 2): 0}}, "at .a: a key of type tuple"),
+        ({"a": {(1, 2): 0}}, "at .a: a key that is an array or an object"),
         ([1j], "at .[0]: a value of type complex"),
         ('{"a": 1,}', "line 1, column"),
         ("{} {}", "line 1, column 4"),
@@ -171,7 +175,7 @@ def test_a_mistyped_path_fails_every_call(write: Write, records: list[Record]) -
     assert len(encoder.encode([])) == 0
     calls = [(encoder.encode, records), (encoder.encode, records[0]), (encoder.fit, records), (encoder.check, records)]
     for call, argument in [*calls, (encoder.encode_file, source), (encoder.fit_file, source), *calls]:
-        with pytest.raises(PathError, match=r"^exclude \.lable matches no record; did you mean \.label\?"):
+        with pytest.raises(PathError, match=r"^exclude='\.lable' matches no record; did you mean '\.label'\?"):
             call(argument)
     with pytest.raises(PathError):
         encoder.check(["{bad"])
@@ -186,12 +190,24 @@ def test_a_path_may_be_rare_optional_or_already_seen() -> None:
 
 
 def test_notices_are_warnings_given_once(write: Write) -> None:
-    encoder, records = Encoder(), [{"day": "03/04/2024"}] * 2
-    for call in [encoder.encode, encoder.fit, lambda records: encoder.encode_file(write(records))]:
-        with pytest.warns(FieldWarning, match=r"\.day holds dates") as caught:
+    encoder = Encoder()
+    records = [{"day": "03/04/2024"}] * 200
+    for call in [encoder.encode, lambda records: encoder.encode_file(write(records))]:
+        with pytest.warns(FieldWarning, match=r"'\.day' holds dates") as caught:
             call(records)
         assert [warning.filename for warning in caught] == [__file__]
     encoder.encode(records)
+
+
+def test_a_suggestion_is_python_that_can_be_pasted() -> None:
+    records = [{"""it's "+1/0+"\\""": "03/04/2024"}] * 200
+    with pytest.warns(FieldWarning) as caught:
+        Encoder().encode(records)
+    suggestion = re.findall(r"fields=(\{.*?\})", str(caught[0].message))[0]
+    # It matches the field, and no warning follows.
+    assert Encoder(fields=ast.literal_eval(suggestion)).encode(records).any()
+    with pytest.raises(ValueError, match=r"^dim must be"):
+        Encoder(dim=3)
 
 
 def test_files(write: Write, records: list[Record], tmp_path: Path) -> None:
@@ -207,6 +223,16 @@ def test_files(write: Write, records: list[Record], tmp_path: Path) -> None:
         Encoder.load(tmp_path / "in.jsonl")
 
 
+def test_folders_csv_and_bad_lines(write: Write, tmp_path: Path) -> None:
+    encoder = Encoder()
+    write([{"a": "x"}, "{bad", {"a": "y"}], "1.jsonl")
+    write(["a,b", "z,"], "2.csv")
+    with pytest.warns(SkipWarning, match=r"skipped 1 of the records; the first: .*1\.jsonl: line 2"):
+        rows = encoder.encode_file(tmp_path, skip_invalid=True)
+    assert_array_equal(rows, encoder.encode([{"a": "x"}, {"a": "y"}, {"a": "z"}]))
+    assert_array_equal(encoder.encode_file(write(["a,b", "z,"], "export"), input_format="csv"), rows[2:])
+
+
 def test_models_are_the_command_lines(cli: Run, write: Write, records: list[Record], tmp_path: Path) -> None:
     cli("fit", write(records), "-o", "cli.json")
     fitted = Encoder().fit(json.dumps(record, indent=1) for record in records)
@@ -220,7 +246,7 @@ def test_labels_apart_teach_what_a_label_field_does(records: list[Record]) -> No
     by_field = Encoder().fit(records, label=".label")
     labels = np.array([record.pop("label") for record in records])
     assert_array_equal(Encoder().fit(records, labels).encode(records), by_field.encode(records))
-    assert Encoder().fit([{}, None, " { } "], pa.array(["a", "b", "c"])).space != Encoder().space
+    assert Encoder().fit([{}, None, " [1] "], pa.array(["a", "b", "c"])).space != Encoder().space
 
 
 def test_fit_errors(records: list[Record]) -> None:
@@ -228,13 +254,11 @@ def test_fit_errors(records: list[Record]) -> None:
         with pytest.raises(RecordError) as raised:
             Encoder().fit([*records, bad, {}])
         assert raised.value.index == 600
-    with pytest.raises(RecordError, match="record 1: only a whole JSON object"):
-        Encoder().fit([{}, [1]], [0, 1])
-    with pytest.raises(PathError, match=r"^labels: .* nothing to learn"):
+    with pytest.raises(PathError, match="nothing to learn"):
         Encoder().fit(records, [0] * 600)
     with pytest.raises(ValueError, match="600 records and 2 labels"):
         Encoder().fit(records, [0, 1])
-    with pytest.raises(PathError, match=r"did you mean \.label"):
+    with pytest.raises(PathError, match=r"^label='\.lable' matches no record; did you mean '\.label'"):
         Encoder().fit(records, label=".lable")
 
 

@@ -6,10 +6,14 @@ from pathlib import Path
 
 import duckdb
 import numpy as np
+import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from conftest import Record, Run, Write
+
+from jsonvec import Encoder
 
 
 def matrix(table: pa.Table) -> np.ndarray:
@@ -33,10 +37,13 @@ def test_vectors_are_those_of_npy(
 
 def test_metadata_describes_the_file(cli: Run, write: Write, records: list[Record], tmp_path: Path) -> None:
     cli("encode", write(records), "-o", "v.parquet")
-    meta, data = json.loads((tmp_path / "v.parquet.meta.json").read_text()), (tmp_path / "v.parquet").read_bytes()
-    assert (meta["output"]["rows"], meta["output"]["crc32"]) == (600, zlib.crc32(data))
-    assert pq.read_metadata(tmp_path / "v.parquet").metadata[b"jsonvec.space"].decode() == meta["space"]
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["in.jsonl", "v.parquet", "v.parquet.meta.json"]
+    data = (tmp_path / "v.parquet").read_bytes()
+    footer = pq.read_metadata(tmp_path / "v.parquet")
+    meta = json.loads(footer.metadata[b"jsonvec"])
+    before_footer = data[: -8 - footer.serialized_size]
+    assert (meta["output"]["rows"], meta["output"]["crc32"]) == (600, zlib.crc32(before_footer))
+    assert Encoder.load(tmp_path / "v.parquet").space == meta["space"] == Encoder().space
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["in.jsonl", "v.parquet"]
     piped = cli("encode", "in.jsonl", "--format", "parquet").stdout
     assert pq.read_table(pa.BufferReader(piped)) == pq.read_table(pa.BufferReader(data))
 
@@ -96,6 +103,15 @@ def test_groups_skipped_records_and_no_records(cli: Run, write: Write, tmp_path:
     assert pq.read_table(tmp_path / "v.parquet", columns=["line", "g"]).to_pydict() == {"line": [1, 3], "g": ["a", "b"]}
     cli("encode", write([]), "-o", "v.parquet")
     assert pq.read_table(tmp_path / "v.parquet").to_pydict() == {"line": [], "vector": []}
+
+
+def test_a_folder_of_outputs_is_one_table(cli: Run, write: Write, records: list[Record], tmp_path: Path) -> None:
+    folder = tmp_path / "vectors"
+    folder.mkdir()
+    for name in ["a.parquet", "b.parquet"]:
+        cli("encode", write(records), "-o", folder / name, "--keep=.id", "--dim=16")
+    for read in [pq.read_table, pd.read_parquet, pl.read_parquet]:
+        assert read(folder).shape == (1200, 3)
 
 
 def test_a_failed_run_leaves_the_older_file(cli: Run, write: Write, records: list[Record], tmp_path: Path) -> None:

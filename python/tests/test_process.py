@@ -79,12 +79,24 @@ except KeyboardInterrupt:
 
 
 @posix
-def test_ctrl_c_ends_the_command_and_leaves_no_file(tmp_path: Path) -> None:
-    arguments = [COMMAND, "encode", "-o", "v.parquet"]
-    with subprocess.Popen(arguments, cwd=tmp_path, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as command:
-        while command.poll() is None and not any(tmp_path.iterdir()):
-            time.sleep(0.01)
+@pytest.mark.parametrize(
+    ("inherited", "status", "files"), [(signal.SIG_DFL, -signal.SIGINT, []), (signal.SIG_IGN, 0, ["v.parquet"])]
+)
+def test_ctrl_c_ends_the_command_unless_ignored(
+    tmp_path: Path, inherited: signal.Handlers, status: int, files: list[str]
+) -> None:
+    with subprocess.Popen(
+        [COMMAND, "encode", "--quiet", "--dim=16", "-o", "v.parquet"],
+        cwd=tmp_path,
+        stdin=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, inherited),  # noqa: PLW1509
+    ) as command:
+        # This is more than a pipe holds, so the command is reading by the time it is written.
+        command.stdin.write(f"{LONG_TEXT}\n".encode() * 10)
+        command.stdin.flush()
         command.send_signal(signal.SIGINT)
-        assert command.wait(20) == -signal.SIGINT
-        assert command.communicate()[1] == b""
-    assert list(tmp_path.iterdir()) == []
+        if status:
+            command.wait(20)
+        assert (command.communicate(timeout=20)[1], command.returncode) == (b"", status)
+    assert [path.name for path in tmp_path.iterdir()] == files

@@ -12,11 +12,12 @@ import pyarrow as pa
 import pytest
 from conftest import Record, Run, Write
 from numpy.testing import assert_array_equal
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV, KFold, ShuffleSplit, cross_val_score
+from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, ShuffleSplit, cross_val_score
 from sklearn.pipeline import make_pipeline
 
 from jsonvec import Encoder, PathError
@@ -80,6 +81,45 @@ def test_cross_fitted_rows_line_up_with_later_rows(records: list[Record], labels
     assert vectorizer.fit_transform(records, [record["spend"] for record in records]).shape == (600, 1024)
 
 
+@pytest.mark.parametrize("preset", ["default", "sparse", "table"])
+def test_a_class_may_have_one_member(records: list[Record], preset: str) -> None:
+    vectorizer = JsonVectorizer(preset=preset, learn="labels", cv=KFold(3))
+    rows = vectorizer.fit_transform(records[:40], [0] * 39 + [1])
+    assert rows.shape == (40, vectorizer.encoder_.dim)
+
+
+@pytest.mark.parametrize("preset", ["default", "sparse", "table"])
+def test_groups_keep_a_label_from_the_rest_of_its_group(preset: str) -> None:
+    """Each patient has a random label and several visits. Only leaks from other visits could predict it."""
+    rng = np.random.default_rng(0)
+    groups = np.repeat(np.arange(400), 4)
+    labels = rng.integers(2, size=400)[groups]
+    visits = [{"note": f"patient{group} common visit{at % 4}"} for at, group in enumerate(groups)]
+
+    def leak(**arguments: Any) -> float:
+        """The most that a row's label shifts its score or, without scores, the weight of the patient's word."""
+        vectorizer = JsonVectorizer(preset=preset, learn="labels")
+        rows = vectorizer.fit_transform(visits, labels, **arguments)
+        if columns := vectorizer.encoder_.columns:
+            scores = rows[:, [column.is_score for column in columns]]
+            return max(abs(np.corrcoef(score, labels)[0, 1]) for score in scores.T)
+        return float(np.mean((rows @ vectorizer.transform(visits).T).diagonal()))
+
+    if preset == "table":
+        assert leak(groups=groups) < 0.2 and leak() > 0.6
+    else:
+        assert leak(groups=groups) < leak() - 0.05
+
+
+def test_groups_reach_it_through_a_pipeline(records: list[Record], labels: np.ndarray) -> None:
+    groups = np.arange(600) // 3
+    pipeline = make_pipeline(JsonVectorizer(dim=64, learn="labels", cv=GroupKFold(2)), LogisticRegression())
+    pipeline.fit(records, labels, jsonvectorizer__groups=groups)
+    with config_context(enable_metadata_routing=True):
+        scores = cross_val_score(pipeline, records, labels, cv=GroupKFold(2), params={"groups": groups})
+    assert min(scores) > 0.6
+
+
 def test_models_go_both_ways(cli: Run, write: Write, records: list[Record], labels: np.ndarray, tmp_path: Path) -> None:
     vectorizer = JsonVectorizer(learn="labels").fit(records, labels)
     vectorizer.encoder_.save(tmp_path / "python.json")
@@ -89,7 +129,7 @@ def test_models_go_both_ways(cli: Run, write: Write, records: list[Record], labe
 
 
 def test_paths_are_checked_by_fit_alone(records: list[Record]) -> None:
-    with pytest.raises(PathError, match=r"did you mean \.label"):
+    with pytest.raises(PathError, match=r"did you mean '\.label"):
         JsonVectorizer(exclude=".lable").fit(records)
     assert JsonVectorizer(exclude=".label").fit(records).transform([{"age": 1}]).shape == (1, 1024)
 

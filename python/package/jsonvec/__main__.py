@@ -8,8 +8,10 @@ from jsonvec import _native
 
 def main() -> int:
     """Runs the command and returns its exit status."""
-    # The command cleans up after Ctrl-C itself. Python's handler would add a traceback.
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    # The command cleans up after Ctrl-C itself. Python's handler would add a traceback. A signal that the parent
+    # process ignored stays ignored.
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
     return _native.main(["jsonvec", *sys.argv[1:]])
 
 

@@ -1,21 +1,26 @@
-"""Python's collections of records, in the two forms that the native module reads: a list, or Arrow's string buffers.
+"""Python's collections of records as the native `Records`, whose columns are lists or Arrow streams.
 
-pandas and pyarrow are never imported here. If an object is theirs, they are loaded already. NumPy is imported late, so
-that the `jsonvec` command starts without it.
+No data frame library is imported here. If an object belongs to one, that library is loaded already.
 """
 
 from __future__ import annotations
 
 import sys
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol, TypeAlias
 
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
+from jsonvec._native import Records
+
+
+class ArrowStream(Protocol):
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any: ...
+
+
+# Whatever holds records.
+Source: TypeAlias = Iterable[Any] | ArrowStream | Records
 
 # One record, though it can be iterated. The concrete types come first because they are quicker to test.
-SINGLE = (dict, str, bytes, bytearray, Mapping)
+_SINGLE = (dict, str, bytes, bytearray, Mapping)
 
 
 def _is(value: object, module: str, *names: str) -> bool:
@@ -23,60 +28,83 @@ def _is(value: object, module: str, *names: str) -> bool:
     return loaded is not None and isinstance(value, tuple(getattr(loaded, name) for name in names))
 
 
-def collect(records: Iterable[Any]) -> Any:
-    """A new list of the records, or an Arrow array if they are JSON text that is held in one."""
-    if type(records) is list:
-        return records.copy()
-    if isinstance(records, SINGLE):
+def is_single(records: object) -> bool:
+    """Whether this is one record, and not a collection of them. A `pyspark.Row` is a tuple with field names."""
+    return isinstance(records, _SINGLE) or (isinstance(records, tuple) and hasattr(records, "__fields__"))
+
+
+def collect(records: Any) -> Records:
+    """Any collection of records. A missing entry is the record `null`, so it keeps its row."""
+    if isinstance(records, Records):
+        return records
+    if is_single(records):
         raise TypeError(f"expected a collection of records, not one {type(records).__name__}")
-    held: Any = records
-    if _is(held, "pandas", "DataFrame"):
-        return held.to_dict("records")
-    if _is(held, "pandas", "Series"):
-        if not _is(held.array, "pandas.arrays", "ArrowExtensionArray"):
-            return held.tolist()
-        held = held.array.__arrow_array__()
-    if _is(held, "pyarrow", "ChunkedArray"):
-        if _holds_text(held.type):
-            # Joined as they are, the chunks could overflow 32-bit offsets.
-            held = held.cast("large_binary")
-        held = held.chunk(0) if held.num_chunks == 1 else held.combine_chunks()
-    if _is(held, "pyarrow", "ExtensionArray") and _holds_text(held.storage.type):
-        held = held.storage
-    if _is(held, "pyarrow", "Array") and _holds_text(held.type):
-        return held.cast("large_binary")
-    if _is(held, "pyarrow", "Array", "Table", "RecordBatch"):
-        return held.to_pylist(maps_as_pydicts="strict")
-    return list(held)
+    if _is(records, "pyspark.sql", "DataFrame"):
+        raise TypeError("a Spark DataFrame is not in this process; use jsonvec.spark, or collect its rows first")
+    if _is(records, "pandas", "DataFrame"):
+        if repeated := list(records.columns[records.columns.duplicated()]):
+            raise ValueError(f"two columns are named {repeated[0]!r}")
+        return Records.of_table([(name, _column(series)) for name, series in records.items()], len(records))
+    if _is(records, "polars", "DataFrame"):
+        return Records.of_table([(series.name, _column(series)) for series in records], len(records))
+    return Records(_column(records))
 
 
-def _holds_text(arrow_type: object) -> bool:
-    return str(arrow_type) in {"string", "large_string", "string_view", "binary", "large_binary", "binary_view"}
+def values(column: Any) -> Records:
+    """A column of plain values, such as labels. A string in it is a value, and not JSON text."""
+    return column if isinstance(column, Records) else Records.of_values(_column(column))
 
 
-def take(collected: Any, indices: NDArray[np.intp]) -> Any:
-    """Some of what `collect` gave."""
-    return [collected[index] for index in indices.tolist()] if isinstance(collected, list) else collected.take(indices)
+def _column(column: Any) -> object:
+    """A new list of the entries, or an object that gives them as an Arrow stream."""
+    if _is(column, "pandas", "Series", "Index"):
+        return _pandas_column(column)
+    if _is(column, "polars", "Series"):
+        return _polars_column(column)
+    if _is(column, "pyarrow", "Array"):
+        return sys.modules["pyarrow"].chunked_array([column])
+    return column if hasattr(column, "__arrow_c_stream__") else list(column)
 
 
-def values(column: Any) -> list[object]:
-    """A column of labels as a list, in which a string is a value and not JSON text."""
-    return list(column.to_pylist() if _is(column, "pyarrow", "Array", "ChunkedArray") else column)
+def _pandas_column(series: Any) -> object:
+    if _is(series.array, "pandas.arrays", "ArrowExtensionArray"):
+        return series.array.__arrow_array__()
+    stored = series.dtype.categories.dtype if series.dtype == "category" else series.dtype
+    # `tolist` would widen a short float, and so invent digits. NumPy's scalars keep their width.
+    if stored.kind == "f" and (scalar := stored.type)().itemsize < 8:
+        return list(series.to_numpy(scalar, na_value=float("nan")))
+    return series.tolist()
 
 
-def native(records: Iterable[Any]) -> list[object] | tuple[NDArray[np.int64], NDArray[np.uint8]]:
-    """The records as the native module takes them. A missing entry is the record `null`, so it keeps its row."""
-    collected = collect(records)
-    if isinstance(collected, list):
-        return collected
-    if len(collected) == 0:
-        return []
-    import numpy as np
+def _polars_column(series: Any) -> object:
+    # Arrow has no type for these, and polars exports them in forms of its own.
+    if str(series.dtype) in ("Object", "Int128", "UInt128"):
+        return series.to_list()
+    return series.cast(_without_null_type(series.dtype)) if "Null" in str(series.dtype) else series
 
-    if collected.null_count:
-        collected = collected.fill_null(b"null")
-    _, offsets, data = collected.buffers()
-    return (
-        np.frombuffer(offsets, np.int64, len(collected) + 1, 8 * collected.offset),
-        np.frombuffer(data or b"", np.uint8),
-    )
+
+def _without_null_type(dtype: Any) -> Any:
+    """polars exports its type for a column of nothing but nulls with a buffer that the Arrow format does not allow."""
+    kind = dtype.base_type()
+    match kind.__name__:
+        case "Null":
+            return sys.modules["polars"].Boolean
+        case "List":
+            return kind(_without_null_type(dtype.inner))
+        case "Array":
+            return kind(_without_null_type(dtype.inner), dtype.size)
+        case "Map":
+            return kind(dtype.key, _without_null_type(dtype.value))
+        case "Struct":
+            return kind({field.name: _without_null_type(field.dtype) for field in dtype.fields})
+    return dtype
+
+
+def with_null_cells(records: Any) -> Any:
+    """A table as dicts that have a key for every column, which is how encoders pickled by 0.1 read one."""
+    if _is(records, "pandas", "DataFrame"):
+        return records.to_dict("records")
+    is_nested = _is(records, "pyarrow", "Array", "ChunkedArray") and records.type.num_fields > 0
+    if is_nested or _is(records, "pyarrow", "Table", "RecordBatch"):
+        return records.to_pylist(maps_as_pydicts="strict")
+    return records

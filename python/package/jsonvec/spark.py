@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
 from typing import Any, Literal
 
@@ -11,7 +10,7 @@ import pyarrow as pa
 from pyspark import TaskContext
 from pyspark.sql import Column, DataFrame, functions, types
 
-from jsonvec import _records
+from jsonvec import _native, _records
 from jsonvec._encoder import Encoder
 from jsonvec._errors import PathError, RecordError
 
@@ -19,14 +18,10 @@ __all__ = ["encode", "fit"]
 
 # The records that paths are checked against: as many as the command line reads of a stream.
 _CHECKED_RECORDS = 10_000
-# The most vector values in one batch on its way back to Spark.
+# The most values of dense vectors, and the most sparse vectors, in one batch on its way back to Spark.
 _BATCH_VALUES = 1 << 20
-_VECTOR = types.ArrayType(types.FloatType(), containsNull=False)
-# Spark's own formats stop at milliseconds.
-_TIME_FORMATS = {
-    "timestampFormat": "yyyy-MM-dd'T'HH:mm:ss.SSSSSSXXX",
-    "timestampNTZFormat": "yyyy-MM-dd'T'HH:mm:ss.SSSSSS",
-}
+_BATCH_SPARSE_ROWS = 4096
+_RECORD_TYPES = ("string", "binary", "struct", "map", "array", "variant")
 
 
 def encode(
@@ -37,34 +32,38 @@ def encode(
     output: str = "vector",
     errors: Literal["raise", "null"] = "raise",
     null_fields: bool = False,
+    sparse: bool | None = None,
 ) -> DataFrame:
-    """The frame with one more column, an `array<float>` that holds each record's vector. A null record gives null.
+    """The frame with one more column, which holds each record's vector. A null record gives null.
 
     Args:
         frame: The records.
-        column: JSON text, as a string or binary column; or a struct, map or array column.
+        column: JSON text, as a string or binary column; or a struct, map, array or variant column.
         encoder: If it has paths that are not yet checked, this call checks them against the first 10,000 records.
         output: The name of the new column.
         errors: Whether a bad record fails the job or gives null.
         null_fields: Whether a struct's null fields are encoded as `null`. By default they are absent, since Spark
             reads an absent key as a null field.
+        sparse: Whether the column holds MLlib's sparse vectors, as it does for the `sparse` preset, and not
+            `array<float>`.
     """
     if errors not in ("raise", "null"):
         raise ValueError(f"errors must be 'raise' or 'null', not {errors!r}")
     if output.lower() in map(str.lower, frame.columns):
         raise ValueError(f"the frame already has a column named {output}; choose another with output=")
-    text = _json(frame, column, null_fields)
+    column = _record_column(frame, column)
     if encoder._core.unchecked():
         if frame.isStreaming:
             raise PathError("paths cannot be checked against a stream; first call encoder.check on some records")
-        sample = _present(frame, text).limit(_CHECKED_RECORDS)
-        encoder.check(row[0] for row in sample.collect())
+        first = frame.select(column.alias("record")).dropna().limit(_CHECKED_RECORDS)
+        encoder.check(row.record for row in _collect_json(first, null_fields))
+    is_sparse = encoder._core.is_sparse if sparse is None else sparse
     # mapInArrow looks columns up by name, which fails if a name has a dot or is repeated.
-    numbered = frame.select("*", text).toDF(*(f"c{at}" for at in range(len(frame.columns) + 1)))
+    numbered = frame.select("*", column).toDF(*(f"c{at}" for at in range(len(frame.columns) + 1)))
     *others, last = numbered.schema
-    schema = types.StructType([*others, types.StructField(last.name, _VECTOR)])
-    encoded = numbered.mapInArrow(lambda batches: _encode_task(batches, encoder, errors == "null"), schema)
-    return encoded.toDF(*frame.columns, output)
+    schema = types.StructType([*others, types.StructField(last.name, _vector_type(is_sparse))])
+    task = _EncodeTask(encoder, skip_invalid=errors == "null", null_fields=null_fields, is_sparse=is_sparse)
+    return numbered.mapInArrow(task.run, schema).toDF(*frame.columns, output)
 
 
 def fit(
@@ -73,80 +72,107 @@ def fit(
     encoder: Encoder,
     *,
     label: str | None = None,
+    labels: str | Column | None = None,
     sample: int = 100_000,
     seed: int = 0,
     null_fields: bool = False,
 ) -> Encoder:
     """`encoder.fit` on the driver, with a uniform sample of at most `sample` records. It reads the frame once.
 
-    `label` is a path in the records. `column` and `null_fields` are as in `encode`.
+    `label` is a path in the records, and `labels` a column beside them. `column` and `null_fields` are as in `encode`.
     """
-    texts = _present(frame, _json(frame, column, null_fields))
-    return encoder.fit((row[0] for row in texts.orderBy(functions.rand(seed)).limit(sample).collect()), label=label)
+    pairs = frame.select(_record_column(frame, column), functions.lit(0) if labels is None else labels)
+    present = pairs.toDF("record", "label").dropna(subset="record")
+    rows = _collect_json(present.orderBy(functions.rand(seed)).limit(sample), null_fields)
+    values = None if labels is None else [row.label for row in rows]
+    return encoder.fit([row.record for row in rows], values, label=label)
 
 
-def _json(frame: DataFrame, column: str | Column, null_fields: bool) -> Column:
-    """The column as JSON text."""
+def _record_column(frame: DataFrame, column: str | Column) -> Column:
     column = functions.col(column) if isinstance(column, str) else column
     kind = frame.select(column).schema[0].dataType
-    if isinstance(kind, types.StringType | types.BinaryType):
-        return column
-    if isinstance(kind, types.StructType | types.MapType | types.ArrayType) or kind.typeName() == "variant":
-        options = {"ignoreNullFields": str(not null_fields).lower(), **_TIME_FORMATS}
-        return functions.to_json(_finite(column, kind), options)
-    raise TypeError(f"the column must hold JSON text, structs, maps or arrays, not {kind.simpleString()}")
+    if kind.typeName() not in _RECORD_TYPES:
+        raise TypeError(f"the column must hold JSON text, structs, maps or arrays, not {kind.simpleString()}")
+    return column
 
 
-def _holds_floats(kind: types.DataType) -> bool:
-    if isinstance(kind, types.StructType):
-        return any(_holds_floats(field.dataType) for field in kind)
-    if isinstance(kind, types.ArrayType):
-        return _holds_floats(kind.elementType)
-    if isinstance(kind, types.MapType):
-        return _holds_floats(kind.valueType)
-    return isinstance(kind, types.FloatType | types.DoubleType)
+def _vector_type(is_sparse: bool) -> types.DataType:
+    if not is_sparse:
+        return types.ArrayType(types.FloatType(), containsNull=False)
+    # Every task imports this module, and none of them needs MLlib.
+    from pyspark.ml.linalg import VectorUDT
+
+    return VectorUDT()
 
 
-def _finite(column: Column, kind: types.DataType) -> Column:
-    """The column with null for each NaN and infinity, which `to_json` would write as strings."""
-    if not _holds_floats(kind):
-        return column
-    if isinstance(kind, types.ArrayType):
-        return functions.transform(column, lambda element: _finite(element, kind.elementType))
-    if isinstance(kind, types.MapType):
-        return functions.transform_values(column, lambda _, value: _finite(value, kind.valueType))
-    if isinstance(kind, types.StructType):
-        # Fields are taken by position, since names may differ only in case. `transform` casts once for them all.
-        numbered = types.StructType([types.StructField(f"c{at}", field.dataType) for at, field in enumerate(kind)])
-
-        def rebuild(row: Column) -> Column:
-            fields = (_finite(row[f"c{at}"], field.dataType).alias(field.name) for at, field in enumerate(kind))
-            return functions.when(row.isNotNull(), functions.struct(*fields))
-
-        return functions.transform(functions.array(column.cast(numbered)), rebuild)[0]
-    # Spark orders NaN above infinity.
-    return functions.when(functions.abs(column) < math.inf, column)
+def _as_records(column: Any, null_fields: bool) -> _native.Records:
+    records = _records.collect(column)
+    return records.with_null_fields() if null_fields else records
 
 
-def _present(frame: DataFrame, text: Column) -> DataFrame:
-    return frame.select(text.alias("text")).dropna()
+def _collect_json(frame: DataFrame, null_fields: bool) -> list[types.Row]:
+    """The frame's rows on the driver, with the first column as the JSON text that a task would encode.
+
+    Python's own form of a row would differ: it widens floats, and drops the zone of a time.
+    """
+    first, *others = frame.schema
+    if isinstance(first.dataType, types.StringType | types.BinaryType):
+        return frame.collect()
+
+    def to_text(batches: Iterator[Any]) -> Iterator[Any]:
+        for batch in batches:
+            texts = pa.array(_as_records(batch.column(0), null_fields).texts(), pa.binary())
+            yield pa.RecordBatch.from_arrays([texts, *batch.columns[1:]], batch.schema.names)
+
+    schema = types.StructType([types.StructField(first.name, types.BinaryType()), *others])
+    return frame.mapInArrow(to_text, schema).collect()
 
 
-def _encode_task(batches: Iterator[Any], encoder: Encoder, lenient: bool) -> Iterator[Any]:
-    """Replaces the JSON text in each batch's last column by vectors."""
-    done, step = 0, max(1, _BATCH_VALUES // encoder.dim)
-    for batch in (whole.slice(start, step) for whole in batches for start in range(0, len(whole), step)):
-        *others, texts = batch.columns
-        try:
-            rows, bad = encoder._core.encode(_records.native(texts), 1, lenient)
-        except RecordError as error:
-            task = TaskContext.get()
-            cause = f"in partition {task.partitionId() if task else 0}: {error.cause}; errors='null' would go on"
-            raise RecordError(cause, done + (error.index or 0)) from None
-        missing = texts.is_null().to_numpy(zero_copy_only=False)
-        missing[bad] = True
-        offsets = np.concatenate([[0], np.cumsum(~missing)]).astype(np.int32) * np.int32(encoder.dim)
-        values = (rows[~missing] if missing.any() else rows).reshape(-1)
-        vectors = pa.ListArray.from_arrays(offsets, values, mask=pa.array(missing))
-        yield pa.RecordBatch.from_arrays([*others, vectors], batch.schema.names)
-        done += len(batch)
+class _EncodeTask:
+    """Replaces the records in each batch's last column by vectors."""
+
+    def __init__(self, encoder: Encoder, *, skip_invalid: bool, null_fields: bool, is_sparse: bool) -> None:
+        self.encoder = encoder
+        self.skip_invalid = skip_invalid
+        self.null_fields = null_fields
+        self.is_sparse = is_sparse
+
+    def run(self, batches: Iterator[Any]) -> Iterator[Any]:
+        step = _BATCH_SPARSE_ROWS if self.is_sparse else max(1, _BATCH_VALUES // self.encoder.dim)
+        done = 0
+        for batch in (whole.slice(start, step) for whole in batches for start in range(0, len(whole), step)):
+            *others, column = batch.columns
+            present = np.flatnonzero(column.is_valid().to_numpy(zero_copy_only=False))
+            records = _as_records(column, self.null_fields).take(present.tolist())
+            try:
+                vectors, skipped = self.sparse_vectors(records) if self.is_sparse else self.dense_vectors(records)
+            except RecordError as error:
+                task = TaskContext.get()
+                hint = "" if self.skip_invalid else "; errors='null' passes over text that is not JSON"
+                cause = f"in partition {task.partitionId() if task else 0}: {error.cause}{hint}"
+                raise RecordError(cause, done + int(present[error.index or 0])) from None
+            if skipped or len(present) < len(batch):
+                # The vector that each row takes, or -1 for a null.
+                sources = np.full(len(batch), -1)
+                sources[present] = np.arange(len(present))
+                sources[present[skipped]] = -1
+                vectors = vectors.take(pa.array(sources, mask=sources < 0))
+            yield pa.RecordBatch.from_arrays([*others, vectors], batch.schema.names)
+            done += len(batch)
+
+    def dense_vectors(self, records: _native.Records) -> tuple[Any, list[int]]:
+        rows, skipped = self.encoder._core.encode(records, 1, self.skip_invalid)
+        starts = np.arange(0, rows.size + 1, self.encoder.dim, dtype=np.int32)
+        return pa.ListArray.from_arrays(starts, rows.reshape(-1)), skipped
+
+    def sparse_vectors(self, records: _native.Records) -> tuple[Any, list[int]]:
+        """The struct in which `VectorUDT` stores a vector. Its type is 0 for a sparse one."""
+        (values, indices, starts), skipped = self.encoder._core.encode_sparse(records, 1, self.skip_invalid)
+        offsets = pa.array(starts, pa.int32())
+        fields = {
+            "type": np.zeros(len(records), np.int8),
+            "size": np.full(len(records), self.encoder.dim, np.int32),
+            "indices": pa.ListArray.from_arrays(offsets, indices.view(np.int32)),
+            "values": pa.ListArray.from_arrays(offsets, values.astype(np.float64)),
+        }
+        return pa.StructArray.from_arrays(list(fields.values()), list(fields)), skipped
