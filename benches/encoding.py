@@ -30,9 +30,6 @@ def inputs(bench: Bench) -> None:
     bench.shell(f"gzip -k {source}; zstd -q {source}", repeats=1)
 
     def rows() -> Rows:
-        yield beside(
-            "plain file", plain, "serde_json's parse alone", bench.encode(source, "--exclude", ".", "--dim", 16)
-        )
         yield beside("pipe", bench.shell(f'cat {source} | "$0" encode -q --format raw'), "plain file", plain)
         for suffix, tool in (("gz", "gzip"), ("zst", "zstd")):
             packed = source.with_suffix(f".jsonl.{suffix}")
@@ -45,7 +42,11 @@ def inputs(bench: Bench) -> None:
         for name, path in (("one array", array), ("pretty-printed", indented), ("NaN in every record", nan)):
             yield beside(name, bench.encode(path), "plain file", plain)
 
-    table("Input forms (zeek_dns, 80 MB)", ["input", "s", "beside", "s", "times as long"], rows())
+    table(
+        f"Input forms (zeek_dns, 80 MB; the plain file takes {plain:.2f} s)",
+        ["input", "s", "beside", "s", "times as long"],
+        rows(),
+    )
 
 
 def outputs(bench: Bench) -> None:
@@ -105,10 +106,10 @@ def shapes(bench: Bench) -> None:
                 source, size = bench.write("shape.jsonl", b"".join(lines) * 4), min(1000, len(lines) // 8)
                 batches = [lines[at : at + size] for at in range(0, len(lines), size)]
                 peer = 4 * seconds(lambda: pool.map(speed.hash_batch, batches, 1), 2)
-                ours, parse = bench.encode(source, *flags), bench.encode(source, "--exclude", ".", "--dim", 16)
-                yield " ".join([name, *flags[1:]]), f"{40 / ours:.0f}", f"{peer / ours:.1f}", f"{ours / parse:.1f}"
+                ours = bench.encode(source, *flags)
+                yield " ".join([name, *flags[1:]]), f"{40 / ours:.0f}", f"{peer / ours:.1f}"
 
-    table("Other shapes (40 MB)", ["shape", "MB/s", "times the peer's speed", "times as long as parsing"], rows())
+    table("Other shapes (40 MB)", ["shape", "MB/s", "times the peer's speed"], rows())
 
 
 def scale(bench: Bench) -> None:

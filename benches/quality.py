@@ -1,86 +1,91 @@
-"""Scores the vectors on public data, and draws the README's plot of speed and quality."""
+"""Scores each job on public data beside its peers, and draws the README's plot."""
 
 import json
 import subprocess
 import sys
 from pathlib import Path
+from typing import NamedTuple
 
 import matplotlib.pyplot as plt
-import numpy as np
-import peers
-import score
-from harness import Bench, main, seconds, table
-from sklearn.ensemble import RandomForestClassifier
-from sklearn.model_selection import train_test_split
+from harness import Bench, main, table
 
 HERE = Path(__file__).resolve().parent
+# Each method's score on each set, and its mean.
+Figures = dict[str, dict[str, float]]
 
 
-def scores(bench: Bench, task: str) -> dict[str, float]:
-    command = [sys.executable, "-Wignore", HERE / "score.py", bench.binary, task, "--data", bench.data, "--json"]
-    *lines, means = subprocess.run(
-        list(map(str, command)), check=True, stdout=subprocess.PIPE, text=True
-    ).stdout.splitlines()
-    rows = (
-        [line[:28].strip(), line[28:34].strip(), *(f"{float(x):.1f}" for x in line[34:].split()[:-1]), line.split()[-1]]
-        for line in lines[1:]
-    )
-    table(task, ["method", "", *lines[0].split()], rows)
-    return dict(json.loads(means))
+class Job(NamedTuple):
+    task: str
+    title: str
+    ours: str
 
 
-def classify(bench: Bench) -> None:
-    means = scores(bench, "classify")
-    lines = [
-        line
-        for name in ("adult", "movies", "restaurants")
-        for line in bench.speed_set(name).read_bytes().splitlines()[-10_000:]
-    ]
-    source, records = bench.write("in.jsonl", b"\n".join(lines)), [json.loads(line) for line in lines]
-    fitting = bench.time("fit", source, "-o", "model.json") + bench.encode(source, "--model", "model.json")
-    # The hasher is timed on one core and credited with perfect use of two.
-    times = {
-        "FeatureHasher": seconds(lambda: peers.hashed(records)) / 2,
-        "TF-IDF+SVD": seconds(lambda: peers.lsa(records, records[:1]), 1),
-        "jsonvec": bench.encode(source),
-        "jsonvec fit": fitting,
-    }
-    figure, panels = plt.subplots(1, 2, figsize=(8, 3.2), layout="constrained", sharex=True)
-    for axes, metric in zip(panels, ("ridge", "10-NN"), strict=True):
-        for name, elapsed in times.items():
-            point = (len(lines) / elapsed, means[f"{name} {metric}"])
-            axes.scatter(*point, s=60, color="#0072b2" if "jsonvec" in name else "#777777")
-            axes.annotate(name, point, xytext=(0, 8), textcoords="offset points", ha="center")
-        axes.set(xscale="log", xlabel="records a second, fitting included", ylabel=f"mean accuracy, {metric} (%)")
-        axes.margins(0.2)
+JOBS = [
+    Job("trees", "LightGBM on table --label", "jsonvec table --label"),
+    Job("linear", "ridge on sparse, fitted", "jsonvec sparse fit"),
+    Job("link", "link, two tables (F1)", "jsonvec"),
+    Job("dedup", "link, one table (F1)", "jsonvec"),
+    Job("outliers", "outliers (AUC)", "jsonvec"),
+]
+
+
+def run(bench: Bench, script: str, task: str) -> list[str]:
+    command = [sys.executable, "-Wignore", HERE / script, bench.binary, task, "--data", bench.data, "--json"]
+    return subprocess.run(list(map(str, command)), check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines()
+
+
+def best_peer(figures: Figures) -> str:
+    return max((method for method in figures if not method.startswith("jsonvec")), key=lambda m: figures[m]["mean"])
+
+
+def print_job(job: Job, figures: Figures) -> None:
+    rows = ([name, *(f"{scores[name]:.1f}" for scores in figures.values())] for name in figures[job.ours])
+    table(job.task, ["set", *figures], rows)
+
+
+def plot(results: dict[Job, Figures]) -> None:
+    """One row for each job, and in it a dot for each set at its lead over the peer with the best mean."""
     plt.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "peers"})
+    figure, axes = plt.subplots(figsize=(8, 3.4), layout="constrained")
+    names = []
+    for row, (job, figures) in enumerate(results.items()):
+        peer = best_peer(figures)
+        leads = {name: score - figures[peer][name] for name, score in figures[job.ours].items()}
+        mean = leads.pop("mean")
+        colours = ["#0072b2" if lead >= 0 else "#d55e00" for lead in leads.values()]
+        axes.scatter(list(leads.values()), [row] * len(leads), s=36, color=colours, alpha=0.6, linewidths=0)
+        axes.scatter(mean, row, s=260, marker="|", color="black")
+        names.append(f"{job.title}: {figures[job.ours]['mean']:.1f}\n{peer}: {figures[peer]['mean']:.1f}")
+    axes.axvline(0, color="#777777", linewidth=1)
+    axes.set_yticks(range(len(names)), names, fontsize=9)
+    axes.set(
+        xlabel="points ahead of the best peer: a dot for each data set, a bar for the mean",
+        ylim=(len(names) - 0.5, -0.5),
+    )
+    axes.spines[["top", "right"]].set_visible(False)
     figure.savefig(HERE.parent / "docs/peers.svg", metadata={"Date": None})
 
 
+def jobs(bench: Bench) -> None:
+    results = {job: json.loads(run(bench, "jobs.py", job.task)[-1]) for job in JOBS}
+    for job, figures in results.items():
+        print_job(job, figures)
+    plot(results)
+
+
+def print_scores(bench: Bench, task: str) -> None:
+    header, *lines, _ = run(bench, "score.py", task)
+    rows = ([line[:28].strip(), line[28:34].strip(), *line[34:].split()] for line in lines)
+    table(task, ["method", "", *header.split()], rows)
+
+
+def classify(bench: Bench) -> None:
+    print_scores(bench, "classify")
+
+
 def match(bench: Bench) -> None:
-    scores(bench, "match")
-
-
-def forest(bench: Bench) -> None:
-    methods, sets = score.classify(score.Jsonvec(bench.binary, bench.scratch), bench.data)[:2]
-
-    def accuracy(method: str, path: Path) -> float:
-        train, test = train_test_split(score.read(path), test_size=1 / 3, random_state=0)
-        plain = [
-            [{key: value for key, value in record.items() if key != "label"} for record in part]
-            for part in (train, test)
-        ]
-        vectors, labels = (
-            methods[method](plain[0], train, plain[1]),
-            [[record["label"] for record in part] for part in (train, test)],
-        )
-        model = RandomForestClassifier(100, n_jobs=-1, random_state=0).fit(vectors[0], labels[0])
-        return 100 * float(model.score(vectors[1], labels[1]))
-
-    results = ((method, [accuracy(method, path) for path in sets]) for method in methods)
-    rows = ([method, *(f"{x:.1f}" for x in [*row, np.mean(row)])] for method, row in results)
-    table("random forest", ["method", *(path.name.split(".")[0] for path in sets), "mean"], rows)
+    print_scores(bench, "match")
 
 
 if __name__ == "__main__":
-    main(__doc__, [classify, match, forest])
+    main(__doc__, [jobs, classify, match])

@@ -27,7 +27,54 @@ def instant(r: random.Random) -> str:
     return datetime.fromtimestamp(r.uniform(1.5e9, 1.8e9), UTC).isoformat()
 
 
+KANA_AND_KANJI = "".join(map(chr, [*range(0x3042, 0x3094), *range(0x30A2, 0x30F4), *range(0x4E00, 0x4F00)]))
+MESSAGES = [
+    prose(KANA_AND_KANJI, range(4, 14), "\u3001", 7),
+    prose("абвгдежзиклмнопрстуфхцчшыэюя", range(2, 11), " ", 16),
+    prose("abcdefghijklmnopqrstuvwxyzé", range(2, 10), " ", 18),
+]
+
+
+def account(number: int) -> dict[str, object]:
+    """The same number gives the same account, as a busy author's is in many records."""
+    r = random.Random(number)
+    name = "".join(r.choices("abcdefghijklmnopqrstuvwxyz_", k=9))
+    pages = ("followers", "following", "posts", "events", "likes")
+    return {
+        "id": r.getrandbits(40),
+        "login": name,
+        "about": r.choice(MESSAGES)(r),
+        "avatar_url": f"https://images.example.com/u/{r.getrandbits(60):x}/normal.png?v=4",
+        **{f"{page}_url": f"https://api.example.com/v2/users/{name}/{page}" for page in pages},
+        **{f"{page}_count": int(r.paretovariate(0.5)) for page in pages},
+        **{flag: r.random() < 0.2 for flag in ("verified", "protected", "site_admin", "default_profile")},
+        "created_at": instant(r),
+        "time_zone": None,
+    }
+
+
+def post(r: random.Random) -> object:
+    """A wide record of a web API: URLs, ids, flags, and text in three scripts."""
+    number = r.getrandbits(60)
+    link = {"url": f"https://t.example/{r.getrandbits(48):x}", "indices": [r.randrange(99), r.randrange(99)]}
+    return {
+        "id": number,
+        "id_str": str(number),
+        "request_id": str(uuid.UUID(int=r.getrandbits(128))),
+        "url": f"https://api.example.com/v2/posts/{number}",
+        "created_at": instant(r),
+        "body": r.choice(MESSAGES)(r),
+        "lang": r.choice(("ja", "ru", "fr")),
+        "source": r.choice(("web", "Client for Android", "Client for iPhone")),
+        "author": account(int(r.paretovariate(0.2))),
+        "entities": {"urls": [link] * r.randrange(2), "hashtags": [], "mentions": []},
+        **dict.fromkeys(("in_reply_to_id", "in_reply_to_user", "geo", "place", "contributors")),
+        **{flag: r.random() < 0.1 for flag in ("truncated", "liked", "shared", "sensitive")},
+    }
+
+
 SHAPES: dict[str, Shape] = {
+    "wide API records": post,
     "long prose": prose("abcdefghijklmnopqrstuvwxyz", range(2, 10), " ", 1500),
     "Cyrillic": prose("абвгдежзиклмнопрстуфхцчшыэюя", range(2, 11), " ", 100),
     "Chinese": prose("".join(map(chr, range(0x4E00, 0x5A00))), range(2, 9), "\uff0c", 40),
