@@ -1,6 +1,8 @@
-//! Binding for the `sparse` preset: signed permutations of 32-bit coordinates, applied to one entry at a time.
+//! Binding for the `sparse` preset: signed permutations of 32-bit coordinates.
 //!
 //! A row is made as a list of entries, which is sorted and merged. So its cost follows its terms, and not the dimension.
+
+use std::ops::Range;
 
 use rand_chacha::rand_core::Rng;
 
@@ -9,8 +11,7 @@ use super::sum::{Cell, Quantized};
 use crate::hash::{nth, stream};
 use crate::terms::{PathId, Paths, Terms};
 
-/// Up to this many entries are sorted by counting. A coordinate has at most 24 bits, so one of these fits beside it.
-const FEW_ENTRIES: usize = 256;
+/// The entries that are bound together.
 const LANES: usize = 8;
 
 /// One round of a step's bijection.
@@ -28,48 +29,89 @@ struct Link {
     parent: PathId,
 }
 
-/// A coordinate on its way through the steps of a path.
+/// Coordinates on their way through the steps of a path.
 #[derive(Clone, Copy)]
-struct Moving {
+struct Moving<const N: usize> {
+    at: [u32; N],
+    /// Negative where the top bit is set.
+    signs: [u32; N],
+}
+
+/// The coordinates that a bijection works on.
+#[derive(Clone, Copy)]
+struct Domain {
+    dim: u32,
+    /// The bits that a coordinate needs.
+    bits: u32,
+}
+
+impl Domain {
+    /// The rounds permute all numbers of that many bits. Repeating them for whatever lands past the dimension permutes
+    /// the numbers under it.
+    #[inline(always)]
+    fn step<const N: usize>(self, link: &Link, moving: Moving<N>) -> Moving<N> {
+        let mut moving = self.rounds(link, moving);
+        if !self.dim.is_power_of_two() {
+            for (at, sign) in moving.at.iter_mut().zip(&mut moving.signs) {
+                while *at >= self.dim {
+                    Moving { at: [*at], signs: [*sign] } = self.rounds(link, Moving { at: [*at], signs: [*sign] });
+                }
+            }
+        }
+        moving
+    }
+
+    #[inline(always)]
+    fn rounds<const N: usize>(self, link: &Link, mut moving: Moving<N>) -> Moving<N> {
+        for round in &link.rounds {
+            for lane in 0..N {
+                let product = moving.at[lane].wrapping_mul(round.multiplier).wrapping_add(round.addend);
+                let at = product & ((1 << self.bits) - 1);
+                moving.at[lane] = at ^ at >> self.bits.div_ceil(2);
+                moving.signs[lane] ^= product;
+            }
+        }
+        moving
+    }
+}
+
+/// What one term adds at one coordinate.
+#[derive(Clone, Copy, Default)]
+struct Entry {
     at: u32,
-    /// Negative if the top bit is set.
-    sign: u32,
+    value: i32,
 }
 
 pub(super) struct Wide {
-    dim: u32,
-    /// One less than the least power of two that is at least the dimension.
-    mask: u32,
-    shift: u32,
+    domain: Domain,
     /// A word vector has one entry in each of these blocks.
-    blocks: Vec<std::ops::Range<u32>>,
+    blocks: Vec<Range<u32>>,
     /// By path, for this generation of paths.
     links: Vec<Link>,
     generation: u64,
-    /// The row's entries, in any order. Several may have one coordinate.
-    coordinates: Vec<u32>,
-    values: Vec<i32>,
-    /// Which entry comes first, second and so on.
-    order: Vec<u32>,
-    keys: Vec<i32>,
+    /// One entry of each term's word vector, before binding.
+    drawn_at: Vec<u32>,
+    drawn_signs: Vec<u32>,
+    /// The row's entries, of which several may have one coordinate: as they were bound, and then in order.
+    bound: Vec<Entry>,
+    sorted: Vec<Entry>,
+    bucket_starts: Vec<u32>,
     sums: Vec<i64>,
 }
 
 impl Wide {
     pub fn new(dim: usize, nonzeros: usize) -> Self {
-        let bits = dim.next_power_of_two().ilog2();
         let edge = |block: usize| (block * dim / nonzeros) as u32;
         Self {
-            dim: dim as u32,
-            mask: (1 << bits) - 1,
-            shift: bits.div_ceil(2),
+            domain: Domain { dim: dim as u32, bits: dim.next_power_of_two().ilog2() },
             blocks: (0..nonzeros).map(|block| edge(block)..edge(block + 1)).collect(),
             links: Vec::new(),
             generation: 0,
-            coordinates: Vec::new(),
-            values: Vec::new(),
-            order: Vec::new(),
-            keys: Vec::new(),
+            drawn_at: Vec::new(),
+            drawn_signs: Vec::new(),
+            bound: Vec::new(),
+            sorted: Vec::new(),
+            bucket_starts: Vec::new(),
             sums: Vec::new(),
         }
     }
@@ -78,11 +120,21 @@ impl Wide {
     #[inline(always)]
     pub fn push(&mut self, terms: Terms<'_>, quantized: &Quantized, normalize: bool, rows: &mut SparseRows) {
         self.update(terms.paths);
-        self.bind(terms, quantized);
+        let len = terms.len() * self.blocks.len();
+        self.bound.resize(len + LANES, Entry::default());
+        for number in 0..self.blocks.len() {
+            self.draw(terms.symbols, number);
+            self.bind(terms, quantized, number * terms.len());
+        }
+        self.bound.truncate(len);
         self.sort();
-
         self.merge(&mut rows.indices);
-        let scale = quantized.scale(i64::squares(&self.sums), normalize);
+
+        let squares = match quantized.narrow {
+            true => self.sums.iter().map(|&sum| (sum * sum) as u64).sum::<u64>() as f64,
+            false => i64::squares(&self.sums),
+        };
+        let scale = quantized.scale(squares, normalize);
         rows.values.extend(self.sums.iter().map(|sum| sum.to_f32() * scale));
         rows.ends.push(rows.indices.len());
     }
@@ -90,8 +142,11 @@ impl Wide {
     /// Where the last step of `path` takes each coordinate, and with what sign.
     pub fn moves(&mut self, paths: &Paths, path: PathId) -> Vec<(usize, f32)> {
         self.update(paths);
-        let moved = (0..self.dim).map(|at| self.step(&self.links[path as usize], Moving { at, sign: 0 }));
-        moved.map(|Moving { at, sign }| (at as usize, if sign >> 31 == 1 { -1.0 } else { 1.0 })).collect()
+        let moved = (0..self.domain.dim)
+            .map(|at| self.domain.step(&self.links[path as usize], Moving { at: [at], signs: [0] }));
+        moved
+            .map(|Moving { at: [at], signs: [sign] }| (at as usize, if sign >> 31 == 1 { -1.0 } else { 1.0 }))
+            .collect()
     }
 
     /// Makes a link for each path that is new.
@@ -107,73 +162,70 @@ impl Wide {
         }
     }
 
-    /// Lists each term's entries where its path takes them.
+    /// Finds entry `number` of each symbol's vector. The high half of a hash places it in its block, and the lowest bit
+    /// gives its sign.
     #[inline(always)]
-    fn bind(&mut self, terms: Terms<'_>, quantized: &Quantized) {
-        let mut coordinates = std::mem::take(&mut self.coordinates);
-        let mut values = std::mem::take(&mut self.values);
-        coordinates.clear();
-        values.clear();
-        for (number, block) in (0..).zip(&self.blocks) {
-            for run in terms.runs {
-                for (&symbol, &weight) in terms.symbols[run.range()].iter().zip(&quantized.weights[run.range()]) {
-                    // The high half of a hash places the entry in its block, and the lowest bit gives its sign.
-                    let hash = if number == 0 { symbol } else { nth(symbol, number) };
-                    let at = block.start + (((hash >> 32) * u64::from(block.end - block.start)) >> 32) as u32;
-                    let mut moving = Moving { at, sign: (hash as u32) << 31 };
-                    let mut path = run.path;
-                    while path != Paths::ROOT {
-                        let link = &self.links[path as usize];
-                        moving = self.step(link, moving);
-                        path = link.parent;
-                    }
-                    coordinates.push(moving.at);
-                    values.push(if moving.sign >> 31 == 1 { -weight } else { weight });
+    fn draw(&mut self, symbols: &[u64], number: usize) {
+        let Range { start, end } = self.blocks[number];
+        self.drawn_at.resize(symbols.len() + LANES, 0);
+        self.drawn_signs.resize(symbols.len() + LANES, 0);
+        for ((at, sign), &symbol) in self.drawn_at.iter_mut().zip(&mut self.drawn_signs).zip(symbols) {
+            let hash = if number == 0 { symbol } else { nth(symbol, number as u64) };
+            *at = start + (((hash >> 32) * u64::from(end - start)) >> 32) as u32;
+            *sign = (hash as u32) << 31;
+        }
+    }
+
+    /// Moves the drawn entries through their paths, into `bound` from `offset` on. The lanes past the end of a run are
+    /// overwritten by the next.
+    #[inline(always)]
+    fn bind(&mut self, terms: Terms<'_>, quantized: &Quantized, offset: usize) {
+        let lanes_of = |list: &[u32], first: usize| list[first..].first_chunk::<LANES>().copied().unwrap_or_default();
+        for run in terms.runs {
+            for first in run.range().step_by(LANES) {
+                let mut moving =
+                    Moving { at: lanes_of(&self.drawn_at, first), signs: lanes_of(&self.drawn_signs, first) };
+                let mut path = run.path;
+                while path != Paths::ROOT {
+                    let link = &self.links[path as usize];
+                    moving = self.domain.step(link, moving);
+                    path = link.parent;
+                }
+                let weights = &quantized.weights[first..][..LANES];
+                for (lane, entry) in self.bound[offset + first..][..LANES].iter_mut().enumerate() {
+                    let value = if moving.signs[lane] >> 31 == 1 { -weights[lane] } else { weights[lane] };
+                    *entry = Entry { at: moving.at[lane], value };
                 }
             }
         }
-        self.coordinates = coordinates;
-        self.values = values;
     }
 
-    /// The rounds permute the numbers up to the mask. Repeating them until the result is under the dimension permutes
-    /// those that are.
-    #[inline(always)]
-    fn step(&self, link: &Link, Moving { mut at, mut sign }: Moving) -> Moving {
-        loop {
-            for round in &link.rounds {
-                let product = at.wrapping_mul(round.multiplier).wrapping_add(round.addend);
-                sign ^= product;
-                at = product & self.mask;
-                at ^= at >> self.shift;
-            }
-            if at < self.dim {
-                return Moving { at, sign };
-            }
-        }
-    }
-
-    /// Fills `order`. Coordinates are random, so half of the branches of a comparison sort would be mispredicted. For few
-    /// entries it is quicker to count, for each, how many come before it, which vectorises and has no branches.
+    /// Coordinates are random, so half of a comparison sort's branches would be mispredicted. Dealing the entries into
+    /// more buckets than there are entries, by their top bits, takes no branch and leaves very few out of order.
     #[inline(always)]
     fn sort(&mut self) {
-        let len = self.coordinates.len();
-        self.order.clear();
-        self.order.extend(0..len as u32);
-        if len > FEW_ENTRIES {
-            return self.order.sort_unstable_by_key(|&entry| self.coordinates[entry as usize]);
+        let bucket_bits = (3 * self.bound.len() / 2).next_power_of_two().ilog2().min(self.domain.bits);
+        let bucket = |entry: &Entry| (entry.at >> (self.domain.bits - bucket_bits)) as usize;
+        let starts = &mut self.bucket_starts;
+        starts.clear();
+        starts.resize(1 << bucket_bits, 0);
+        self.bound.iter().for_each(|entry| starts[bucket(entry)] += 1);
+        let mut total = 0;
+        for start in starts.iter_mut() {
+            total += std::mem::replace(start, total);
         }
-        // The entry's number makes each key distinct, and flipping the top bit makes signed order the right one.
-        self.keys.clear();
-        self.keys.extend((0..).zip(&self.coordinates).map(|(entry, at)| (at << 8 | entry) as i32 ^ i32::MIN));
-        self.keys.resize(len.next_multiple_of(4 * LANES), i32::MAX);
-        for (keys, first) in self.keys.as_chunks::<{ 4 * LANES }>().0.iter().zip((0..).step_by(4 * LANES)) {
-            let mut ranks = [0u32; 4 * LANES];
-            for &other in &self.keys[..len] {
-                ranks.iter_mut().zip(keys).for_each(|(rank, &key)| *rank += u32::from(other < key));
-            }
-            for (entry, rank) in (first..len as u32).zip(ranks) {
-                self.order[rank as usize] = entry;
+
+        self.sorted.resize(self.bound.len(), Entry::default());
+        for entry in &self.bound {
+            let next = &mut starts[bucket(entry)];
+            self.sorted[*next as usize] = *entry;
+            *next += 1;
+        }
+        let sorted = &mut self.sorted[..];
+        for mut at in 1..sorted.len() {
+            while at > 0 && sorted[at - 1].at > sorted[at].at {
+                sorted.swap(at - 1, at);
+                at -= 1;
             }
         }
     }
@@ -182,11 +234,18 @@ impl Wide {
     #[inline(always)]
     fn merge(&mut self, indices: &mut Vec<u32>) {
         self.sums.clear();
-        let coordinates = &self.coordinates;
-        for entries in self.order.chunk_by(|&a, &b| coordinates[a as usize] == coordinates[b as usize]) {
-            let sum: i64 = entries.iter().map(|&entry| i64::from(self.values[entry as usize])).sum();
+        let neighbours = self.sorted.iter().zip(self.sorted.iter().skip(1));
+        let has_repeats = neighbours.fold(false, |any, (a, b)| any | (a.at == b.at));
+        if !has_repeats && self.sorted.iter().fold(true, |all, entry| all & (entry.value != 0)) {
+            // In a wide row, this is nearly always so.
+            indices.extend(self.sorted.iter().map(|entry| entry.at));
+            self.sums.extend(self.sorted.iter().map(|entry| i64::from(entry.value)));
+            return;
+        }
+        for entries in self.sorted.chunk_by(|a, b| a.at == b.at) {
+            let sum: i64 = entries.iter().map(|entry| i64::from(entry.value)).sum();
             if sum != 0 {
-                indices.push(coordinates[entries[0] as usize]);
+                indices.push(entries[0].at);
                 self.sums.push(sum);
             }
         }

@@ -50,14 +50,11 @@ fn linkage() -> Settings {
 }
 
 fn sparse() -> Settings {
-    let base = default();
-    Settings {
-        dim: 1 << 20,
-        nonzeros: Nonzeros::Count(1),
-        wide: true,
-        fit: Fitting { own_share: 0.0, ..base.fit },
-        ..base
-    }
+    let mut settings = Settings { dim: 1 << 20, nonzeros: Nonzeros::Count(1), wide: true, ..default() };
+    settings.fit.own_share = 0.0;
+    // With no collisions to fear, a linear model gains from heavier ranks.
+    settings.fit.ranks[0] = vec![rung(0.25, 1.4)];
+    settings
 }
 
 /// Turns on every way of reading values that came with encoding 2, and takes its shorter ladders.

@@ -12,9 +12,8 @@ fn whole(row: SparseRow<'_>, dim: usize) -> Vec<f32> {
 
 fn records() -> Vec<String> {
     let mut random = Random::new(5);
-    // Lengths on both sides of the change from one sort to the other.
     let words = |count: usize| format!("{:?}", (0..count).map(|at| format!("w{at}")).collect::<Vec<_>>().join(" "));
-    (0..300).map(|_| random.value(3).to_string()).chain((250..262).chain([3000]).map(words)).collect()
+    (0..300).map(|_| random.value(3).to_string()).chain((7..18).chain([3000]).map(words)).collect()
 }
 
 #[test]

@@ -94,7 +94,8 @@ impl TextReader {
 
             // Words do not show order or punctuation. A short string has its whole value for that.
             let limit = strings.whole_limit;
-            let is_short = text.len() <= limit || (text.len() <= 4 * limit && text.chars().count() <= limit);
+            let is_short =
+                text.len() <= limit || (text.len() <= 4 * limit && !text.is_ascii() && text.chars().count() <= limit);
             let has_whole = strings.whole > 0.0 && is_short && !found.is_one_word;
             if has_whole {
                 reader.add_whole(plan, text, leaf);

@@ -17,16 +17,11 @@ const ACCENTS: std::ops::RangeInclusive<char> = '\u{300}'..='\u{36f}';
 const NFD: DecomposingNormalizerBorrowed<'static> = DecomposingNormalizerBorrowed::new_nfd();
 const NFKC: ComposingNormalizerBorrowed<'static> = ComposingNormalizerBorrowed::new_nfkc();
 
-/// `text` in the form in which words compare: [`fold_fully`]'s, trimmed. `out` is used only if that changes a letter.
+/// `text` in the form in which words compare: [`fold_fully`]'s, trimmed.
 #[inline]
-pub(crate) fn fold<'a>(text: &'a str, out: &'a mut String) -> &'a str {
-    // With no early exit, this test runs on whole vectors of bytes. The top bit marks what is beyond ASCII.
-    let found = text.bytes().fold(0, |found, byte| found | (byte & 0x80) | u8::from(byte.is_ascii_uppercase()));
-    if found == 0 {
-        return trim(text);
-    }
+pub(crate) fn fold<'a>(text: &str, out: &'a mut String) -> &'a str {
     out.clear();
-    if found < 0x80 {
+    if text.is_ascii() {
         out.push_str(text);
     } else {
         fold_beyond_ascii(text, out);
