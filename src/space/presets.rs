@@ -52,7 +52,9 @@ fn linkage() -> Settings {
 fn sparse() -> Settings {
     let mut settings = Settings { dim: 1 << 20, nonzeros: Nonzeros::Count(1), wide: true, ..default() };
     settings.fit.own_share = 0.0;
-    // With no collisions to fear, a linear model gains from heavier ranks.
+    // Where nothing collides, a rare term costs the others nothing, and a linear model finds its own weights.
+    settings.fit.fade_rare = false;
+    settings.fit.idf_power = 0.25;
     settings.fit.ranks[0] = vec![rung(0.25, 1.4)];
     settings
 }
