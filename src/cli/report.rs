@@ -1,6 +1,6 @@
 //! Messages on standard error, and reports on standard output: aligned tables on a terminal, JSON Lines elsewhere.
 
-use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
+use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
 
 use serde::Serialize;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
@@ -42,7 +42,7 @@ pub(super) fn count(number: u64, noun: &str) -> String {
 }
 
 pub(super) struct Report {
-    out: BufWriter<StdoutLock<'static>>,
+    out: BufWriter<Stdout>,
     /// Absent if the report is JSON.
     table: Option<Table>,
 }
@@ -51,7 +51,7 @@ impl Report {
     /// A name in `header` that starts with `>` aligns its column to the right.
     pub fn new(json: &JsonArg, header: &[&str]) -> Self {
         let table = (!json.json && io::stdout().is_terminal()).then(|| Table::new(header));
-        Self { out: BufWriter::with_capacity(1 << 16, io::stdout().lock()), table }
+        Self { out: BufWriter::with_capacity(1 << 16, io::stdout()), table }
     }
 
     pub fn is_table(&self) -> bool {

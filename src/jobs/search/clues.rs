@@ -45,21 +45,24 @@ impl ClueMaker {
         let mut clues = BTreeMap::new();
         let mut probed = HashSet::new();
         for field in fields {
+            let mut words = Words::default();
             // Alone, `1993` or `none` is not read as text, but it is a word wherever it stands among others.
-            for text in [text.to_owned(), format!("{text} {text}")] {
+            for text in [text.to_owned(), format!("{text} | {text}")] {
                 let json = field.record_with(&serde_json::Value::from(text).to_string());
-                let mut is_text = IsText(false);
-                session.walk_observed(parser.parse(json.as_bytes())?, &mut is_text)?;
-                if is_text.0 {
+                session.walk_observed(parser.parse(json.as_bytes())?, &mut words)?;
+                if !words.0.is_empty() {
                     break;
                 }
             }
             let terms = session.terms();
             let at_position =
                 |term: &Term| terms.paths.steps(term.path).iter().any(|node| matches!(node.step, Step::Position(_)));
+            let mut wanted: Vec<_> = weighed_terms(session).filter(|(term, _)| words.0.contains(&term.symbol)).collect();
             // Words are wanted anywhere in an array, so a copy at one position is of use only if there is no other.
-            let all_at_positions = terms.iter().all(|term| at_position(&term));
-            for (term, mass) in weighed_terms(session).filter(|(term, _)| all_at_positions || !at_position(term)) {
+            if !wanted.iter().all(|(term, _)| at_position(term)) {
+                wanted.retain(|(term, _)| !at_position(term));
+            }
+            for (term, mass) in wanted {
                 if probed.insert((terms.path_hash(term.path), term.symbol)) {
                     let clue = clues.entry(term.symbol).or_insert(Clue { mass, probes: SparseRows::default() });
                     clue.mass = clue.mass.max(mass);
@@ -89,11 +92,14 @@ fn weighed_terms(session: &Session) -> impl Iterator<Item = (Term, f32)> {
     session.terms().iter().zip(masses).filter(|&(_, mass)| mass > 0.0)
 }
 
-/// Whether a leaf was read as text.
-struct IsText(bool);
+/// The symbols of the leaves that were read as text. A record has other terms too, such as the mark of an array.
+#[derive(Default)]
+struct Words(HashSet<u64>);
 
-impl Observer for IsText {
+impl Observer for Words {
     fn leaf(&mut self, _: Seen<'_>, symbols: Symbols<'_>) {
-        self.0 |= symbols.reading.is_text();
+        if symbols.reading.is_text() {
+            self.0.extend(symbols.symbols);
+        }
     }
 }
