@@ -75,7 +75,7 @@ def films(bench: Bench) -> None:
         return f"{np.mean([any(records[row]['title'] == title for row in top) for title, top in pairs]):.1%}"
 
     def first_for_titles(rows: str, *flags: Argument) -> str:
-        found = found_rows(bench, rows, "--queries", by_title, "-k", 1, "--skip-invalid", *flags)
+        found = found_rows(bench, rows, "--queries", by_title, "-k", 1, *flags)
         return titles_first([found[query] for query in range(len(titles))])
 
     def results() -> Iterator[Sequence[object]]:
@@ -117,7 +117,9 @@ def speed(bench: Bench) -> None:
     many = bench.write("many.jsonl", b"\n".join((lines * (MANY_ROWS // len(lines) + 1))[:MANY_ROWS]))
     bench.run("encode", many, "--preset", "sparse", "--show", ".year", "-o", "rows.npz")
     stored = scipy.sparse.load_npz(bench.scratch / "rows.npz")
-    stored = scipy.sparse.csr_array((stored.data, stored.indices.astype("i4"), stored.indptr.astype("i4")), stored.shape)
+    stored = scipy.sparse.csr_array(
+        (stored.data, stored.indices.astype("i4"), stored.indptr.astype("i4")), stored.shape
+    )
     row = len(lines) - 5000
     query = stored[[row]]
     in_full = query.toarray()[0]

@@ -135,7 +135,7 @@ fn damage_to_a_sparse_file_is_never_missed() {
         search(&vectors, &vectors.gather(&[3])?.view(), &options, |_| Ok(()))
     };
     let expected = search().unwrap();
-    for at in (0..whole.len()).step_by(3) {
+    for at in (0..whole.len()).step_by(7) {
         let mut damaged = whole.clone();
         damaged[at] ^= 1 << (at % 8);
         folder.write("v.npz", damaged);

@@ -57,7 +57,8 @@ impl ClueMaker {
             let terms = session.terms();
             let at_position =
                 |term: &Term| terms.paths.steps(term.path).iter().any(|node| matches!(node.step, Step::Position(_)));
-            let mut wanted: Vec<_> = weighed_terms(session).filter(|(term, _)| words.0.contains(&term.symbol)).collect();
+            let mut wanted: Vec<_> =
+                weighed_terms(session).filter(|(term, _)| words.0.contains(&term.symbol)).collect();
             // Words are wanted anywhere in an array, so a copy at one position is of use only if there is no other.
             if !wanted.iter().all(|(term, _)| at_position(term)) {
                 wanted.retain(|(term, _)| !at_position(term));

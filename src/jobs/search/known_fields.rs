@@ -55,11 +55,10 @@ impl KnownFields {
         self.paths.iter().filter(|&(_, &text)| text).filter_map(|(path, _)| path.parse().ok()).collect()
     }
 
-    /// Whether it is certain that no row holds a value at this path. With `arrays_are_sets`, a value alone shares its
+    /// Whether it is certain that no row holds a value at this path. With `flat_sets`, a value alone shares its
     /// terms with the same value in an array.
-    pub fn lacks(&self, path: &str, arrays_are_sets: bool) -> bool {
-        let is_known =
-            if arrays_are_sets { self.shares.contains_key(&keys_of(path)) } else { self.paths.contains_key(path) };
+    pub fn lacks(&self, path: &str, flat_sets: bool) -> bool {
+        let is_known = if flat_sets { self.shares.contains_key(&keys_of(path)) } else { self.paths.contains_key(path) };
         self.complete && !is_known
     }
 

@@ -161,7 +161,8 @@ impl<'a> QueryMaker<'a> {
         if settings.strings.keyless > 0.0 {
             return Ok(());
         }
-        let strays: Vec<&String> = paths.iter().filter(|path| self.known.lacks(path, false)).collect();
+        let strays: Vec<&String> =
+            paths.iter().filter(|path| self.known.lacks(path, settings.arrays.flat_sets)).collect();
         // The coordinates of a `vector` field are not leaves, so nothing is known for or against them.
         let has_vector = self.session.terms().runs.iter().any(|run| run.linear);
         if let Some(first) = strays.first().filter(|_| strays.len() == paths.len() && !has_vector) {

@@ -51,7 +51,9 @@ impl<'a> Searcher<'a> {
         refuse_table(encoder.settings())?;
         let dim = encoder.dim();
         require!(rows.width() == dim, "the rows have {} columns, but the encoder makes {dim}", rows.width());
-        Ok(Self { rows, encoder: encoder.clone(), known: KnownFields::default(), scoring: None })
+        // A query need not have the fields that were kept or excluded.
+        let encoder = encoder.with_unchecked_paths(Vec::new());
+        Ok(Self { rows, encoder, known: KnownFields::default(), scoring: None })
     }
 
     /// Searches files, with the settings and fields in their metadata. `word_vectors` says where their dictionary is
