@@ -189,7 +189,7 @@ fn extreme_rows() -> Array2<f32> {
 #[test]
 fn extreme_values_score_by_direction_or_zero() {
     let rows = extreme_rows();
-    for queries in [24, 8] {
+    for queries in [24, 8, 1] {
         for queries in rows.axis_chunks_iter(Axis(0), queries) {
             for (k, threshold) in [(2, None), (24, Some(0.0)), (24, Some(1.0))] {
                 check(&rows, &queries.to_owned(), k, threshold);

@@ -1,5 +1,6 @@
 //! The ways of scoring rows against queries. Search and dedup choose the rows, and collect what is found.
 
+mod ceiling;
 mod columns;
 mod cosine;
 mod dense;

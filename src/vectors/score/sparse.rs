@@ -2,10 +2,11 @@
 
 use fearless_simd::{Level, Simd, dispatch};
 
+use super::ceiling::Ceiling;
 use super::columns::ColumnIndex;
 use super::dense::{Vector, cosine_of};
 use super::scorer::{Floors, Found, Scorer};
-use crate::vectors::rows::{Rows, View};
+use crate::vectors::rows::{Row, Rows, View};
 
 /// About 200 KB of rows of ordinary records, which stay in the second-level cache.
 pub(super) const BLOCK_ROWS: usize = 256;
@@ -15,6 +16,8 @@ pub(crate) struct SparseCosine {
     index: ColumnIndex,
     /// The squared length of each query, or 0 if it has no direction.
     squares: Vec<f64>,
+    /// The magnitudes of the queries at unit length.
+    ceiling: Option<Ceiling>,
 }
 
 #[derive(Default)]
@@ -28,7 +31,17 @@ impl SparseCosine {
     pub fn new(queries: View<'_>) -> Self {
         let level = Level::new();
         let squares = queries.iter().map(|query| dispatch!(level, simd => Vector::new(simd, query.values()).square));
-        Self { level, squares: squares.collect(), index: ColumnIndex::new(&queries.to_sparse(), queries.width()) }
+        let squares: Vec<f64> = squares.collect();
+        let vectors = queries.to_sparse();
+        let mut ceiling = Ceiling::for_queries(squares.len());
+        if let Some(ceiling) = &mut ceiling {
+            for (query, square) in vectors.iter().zip(&squares).filter(|&(_, &square)| square > 0.0) {
+                for (&column, &value) in query.indices.iter().zip(query.values) {
+                    ceiling.raise(column, (f64::from(value.abs()) / square.sqrt()) as f32);
+                }
+            }
+        }
+        Self { level, squares, ceiling, index: ColumnIndex::new(&vectors, queries.width()) }
     }
 
     #[inline(always)]
@@ -42,24 +55,29 @@ impl SparseCosine {
     ) {
         let SparseScratch { dots, passed } = scratch;
         dots.resize(self.squares.len(), 0.0);
+        let lowest_floor = self.ceiling.as_ref().map_or(0.0, |ceiling| ceiling.lowest_floor(floors));
         for number in 0..block.len() {
             let row = block.row(number);
+            let row_square = Vector::new(simd, row.values()).square;
+            // The bound is taken in `f32`, which extreme values would overflow or underflow.
+            if let (Some(ceiling), Row::Sparse(row)) = (&self.ceiling, row)
+                && lowest_floor > 1e-6
+                && (1e-18..1e18).contains(&row_square)
+                && ceiling.bound(row, f32::abs) < lowest_floor * row_square.sqrt() as f32
+            {
+                continue;
+            }
             self.index.for_each_shared(row, passed, |value, entries| {
                 for entry in entries {
                     dots[entry.vector as usize] += f64::from(value) * f64::from(entry.value);
                 }
             });
-            let mut row_square = None;
             for (query, dot) in dots.iter_mut().enumerate() {
                 let dot = std::mem::take(dot);
                 let floor = floors.get(query);
                 if dot <= 0.0 && floor > 0.0 {
                     continue;
                 }
-                let row_square = match row_square {
-                    Some(square) => square,
-                    None => *row_square.insert(Vector::new(simd, row.values()).square),
-                };
                 let squares = row_square * self.squares[query];
                 // Most pairs are well under the floor, and squaring both sides shows that without a root or a division.
                 if floor > 0.0 && dot * dot < 0.999 * f64::from(floor) * f64::from(floor) * squares {

@@ -19,6 +19,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
 
+use super::ceiling::Ceiling;
 use super::columns::ColumnIndex;
 use super::dense::Vector;
 use super::scorer::{Floors, Found, Scorer};
@@ -179,6 +180,8 @@ struct Worth {
 pub(crate) struct TermScorer {
     finder: Finder,
     worths: Vec<Worth>,
+    /// For each column, the full worth of the clues that use it.
+    ceiling: Option<Ceiling>,
     queries: usize,
     block_rows: usize,
 }
@@ -202,9 +205,18 @@ impl TermScorer {
             let most = weighed.iter().map(|clue| clue[FULL_AGREEMENT]).sum::<f64>().max(f64::MIN_POSITIVE);
             worths.extend(weighed.iter().map(|clue| Worth { query, by_agreement: clue.map(|x| (x / most) as f32) }));
         }
+        let mut ceiling = Ceiling::for_queries(queries.len());
+        if let Some(ceiling) = &mut ceiling {
+            for (clue, worth) in clues.iter().zip(&worths) {
+                clue.probes
+                    .indices
+                    .iter()
+                    .for_each(|&column| ceiling.raise(column, worth.by_agreement[FULL_AGREEMENT]));
+            }
+        }
         // As many dense rows as take the room of a block of sparse ones.
         let block_rows = if rows.is_sparse() { BLOCK_ROWS } else { ((1 << 16) / rows.width().max(1)).max(1) };
-        Ok(Self { finder, worths, queries: queries.len(), block_rows })
+        Ok(Self { finder, worths, ceiling, queries: queries.len(), block_rows })
     }
 }
 
@@ -222,7 +234,13 @@ impl Scorer for TermScorer {
     /// A row with no sign of any of a query's clues is not reported, whatever the floor.
     fn scan(&self, block: View<'_>, floors: &Floors, scratch: &mut TermScratch, found: Found<'_>) {
         scratch.scores.make_room(self.queries);
+        let lowest_floor = self.ceiling.as_ref().map_or(0.0, |ceiling| ceiling.lowest_floor(floors));
         for (number, row) in block.iter().enumerate() {
+            if let (Some(ceiling), Row::Sparse(row)) = (&self.ceiling, row)
+                && ceiling.bound(row, |_| 1.0) < lowest_floor.max(f32::MIN_POSITIVE)
+            {
+                continue;
+            }
             let mut usual = None;
             for (clue, evidence) in self.finder.find(row, &mut scratch.finder) {
                 let usual = *usual.get_or_insert_with(|| mean_square(row.values()));

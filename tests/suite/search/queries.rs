@@ -92,9 +92,12 @@ fn rows_in_memory_give_the_answers_of_their_file_alone_or_in_a_batch() {
         assert_eq!(stored.records(&[record], &options, &()).unwrap()[0].hits, answer.hits);
         assert_eq!(answer.hits.len(), 10);
     }
-    let texts = ["ann f3", "theme f3 park"];
+    // Many queries are scored without the bound that rules out rows for one.
+    let texts = ["ann f3", "f7", "lee", "drama n5", "the", "theme f3 park"];
     let together = in_memory.texts(&texts, &options, &()).unwrap();
-    assert_eq!(stored.texts(&texts[1..], &options, &()).unwrap()[0].hits, together[1].hits);
+    for (text, answer) in texts.iter().zip(together) {
+        assert_eq!(stored.texts(&[text], &options, &()).unwrap()[0].hits, answer.hits);
+    }
 }
 
 #[test]
