@@ -99,6 +99,7 @@ pub(crate) struct Layout {
     /// Whether each column has a name, as those of a table do.
     pub named: bool,
     /// Whether Parquet's vectors are compressed.
+    #[cfg_attr(not(feature = "parquet"), expect(dead_code))]
     pub compress: bool,
     /// The number of the carried field that svmlight writes as each row's label.
     pub label: Option<usize>,

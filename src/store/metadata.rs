@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::encoded_fields::kept_but_encoded;
-pub(crate) use super::encoded_fields::{EncodedField, EncodedFields, FieldCollector, Sighting};
+pub(crate) use super::encoded_fields::{EncodedFields, FieldCollector, Sighting};
 use super::file::{follow_link, resolve};
 use crate::space::Saved;
 use crate::{Column, Result};

@@ -28,7 +28,6 @@ pub(crate) use format::refuse_wide;
 pub use format::{Dtype, Format, MAX_DENSE_WIDTH};
 pub use output::Output;
 pub(crate) use output::Rows;
-pub(crate) use parquet::saved_json;
 pub use read::*;
 pub(crate) use render::Renderer;
 pub(crate) use save::save;

@@ -88,6 +88,7 @@ pub(super) struct Rendered {
     /// The rows as the output holds them, unless the writer can take them as they are.
     pub bytes: Vec<u8>,
     /// The size of `bytes` before any compression.
+    #[cfg_attr(not(feature = "parquet"), expect(dead_code))]
     pub plain_len: usize,
     /// The lines of the rows file.
     pub provenance_lines: Vec<u8>,

@@ -1,7 +1,7 @@
 //! The `vector` column, whose pages workers make.
 //!
 //! Parquet marks where each list starts with two levels for every value. The parquet crate works those out value by
-//! value, on the one thread that writes, which takes longer than encoding the records does. Here every list has the
+//! value, on the one thread that writes, which takes twice as long as encoding a small record does. Here every list has the
 //! same length, so a page's levels are a few runs, and its values are the batch's own bytes.
 
 use std::io::{self, Write};
