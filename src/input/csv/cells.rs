@@ -1,12 +1,27 @@
 //! Splits rows into cells, through csv-core.
 
+use std::cell::RefCell;
+
 use csv_core::{ReadRecordResult, Reader, ReaderBuilder};
 
 pub(super) const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
+thread_local! {
+    /// Readers that are not in use. Building one takes as long as reading a hundred rows.
+    static SPARE_READERS: RefCell<Vec<(Dialect, Box<Reader>)>> = RefCell::default();
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Dialect {
+    delimiter: u8,
+    has_quoting: bool,
+}
+
 /// Goes through the rows of some bytes, and holds the cells of one.
 pub(super) struct Cells<'a> {
-    reader: Reader,
+    dialect: Dialect,
+    /// Taken only when it is handed back.
+    reader: Option<Box<Reader>>,
     bytes: &'a [u8],
     /// Where the row starts in `bytes`, and where it ends.
     pub start: usize,
@@ -19,13 +34,29 @@ pub(super) struct Cells<'a> {
 
 impl<'a> Cells<'a> {
     pub fn new(bytes: &'a [u8], delimiter: u8, has_quoting: bool) -> Self {
-        let reader = ReaderBuilder::new().delimiter(delimiter).quoting(has_quoting).build();
-        Self { reader, bytes, start: 0, end: 0, unquoted: vec![0; 1 << 10], ends: vec![0; 64], count: 0 }
+        let dialect = Dialect { delimiter, has_quoting };
+        let spare = SPARE_READERS.with_borrow_mut(|spares| {
+            spares.iter().position(|(built_for, _)| *built_for == dialect).map(|at| spares.swap_remove(at).1)
+        });
+        let mut reader =
+            spare.unwrap_or_else(|| ReaderBuilder::new().delimiter(delimiter).quoting(has_quoting).build().into());
+        reader.reset();
+        Self {
+            dialect,
+            reader: Some(reader),
+            bytes,
+            start: 0,
+            end: 0,
+            unquoted: vec![0; 1 << 10],
+            ends: vec![0; 64],
+            count: 0,
+        }
     }
 
     /// Moves to the next row that is not an empty line. Returns false at the end.
     #[inline]
     pub fn advance(&mut self) -> bool {
+        let Some(reader) = &mut self.reader else { return false };
         let rest = &self.bytes[self.end..];
         self.start = self.end + rest.iter().take_while(|byte| b"\r\n".contains(byte)).count();
         // Where files were joined, each header has its own mark.
@@ -36,7 +67,7 @@ impl<'a> Cells<'a> {
         self.count = 0;
         let mut written = 0;
         loop {
-            let (result, read, wrote, ended) = self.reader.read_record(
+            let (result, read, wrote, ended) = reader.read_record(
                 &self.bytes[self.end..],
                 &mut self.unquoted[written..],
                 &mut self.ends[self.count..],
@@ -69,6 +100,12 @@ impl<'a> Cells<'a> {
     pub fn iter(&self) -> impl Iterator<Item = &[u8]> {
         let mut start = 0;
         self.ends[..self.count].iter().map(move |&end| &self.unquoted[std::mem::replace(&mut start, end)..end])
+    }
+}
+
+impl Drop for Cells<'_> {
+    fn drop(&mut self) {
+        SPARE_READERS.with_borrow_mut(|spares| spares.extend(self.reader.take().map(|reader| (self.dialect, reader))));
     }
 }
 

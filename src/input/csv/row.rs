@@ -158,9 +158,7 @@ impl Object {
     #[inline]
     fn push_string(&mut self, cell: &[u8], may_need_escapes: bool) -> Result<FlatValue, Message> {
         if may_need_escapes && needs_escapes(cell) {
-            // A line break in a cell is the same whatever the file's line endings.
-            let text = str::from_utf8(cell).or(Err(NOT_UTF8))?.replace("\r\n", "\n");
-            serde_json::to_writer(&mut self.json, &text).map_err(|error| error.to_string())?;
+            self.push_escaped(str::from_utf8(cell).or(Err(NOT_UTF8))?)?;
             return Ok(self.leave_to_parser());
         }
         self.json.push(b'"');
@@ -168,6 +166,16 @@ impl Object {
         self.json.extend_from_slice(cell);
         self.json.push(b'"');
         Ok(FlatValue::String(start..start + cell.len()))
+    }
+
+    /// A line break in a cell is the same whatever the file's line endings.
+    fn push_escaped(&mut self, text: &str) -> Result<(), String> {
+        let written = if text.contains('\r') {
+            serde_json::to_writer(&mut self.json, &text.replace("\r\n", "\n"))
+        } else {
+            serde_json::to_writer(&mut self.json, text)
+        };
+        written.map_err(|error| error.to_string())
     }
 
     fn leave_to_parser(&mut self) -> FlatValue {

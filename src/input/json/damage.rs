@@ -120,7 +120,7 @@ impl Damage {
             return None;
         }
         let end = match cursor.value(parser, next) {
-            Ok(json) if json.contains('"') && next + json.len() > self.fault_at => next + json.len(),
+            Ok(json) if next + json.len() > self.fault_at && starts_alike(before, json.as_bytes()) => next + json.len(),
             Err(fault) if fault.cut_off && !self.is_complete => return Some(Extent::Unfinished),
             _ => return None,
         };
@@ -210,7 +210,9 @@ impl Damage {
             if next.is_some_and(|next| !is_opener(next)) {
                 return self.line.is_shared && is_one_line && !may_be_member && json.contains('"');
             }
-            if may_be_member && opener == b'{' && opens && repeats_keys(&span[..at], json.as_bytes()) {
+            // A record that was cut off where a value was due makes the next record look like that value.
+            let is_like_record = if self.fault_at < self.start + at { starts_alike } else { repeats_keys };
+            if may_be_member && span[0] == b'{' && is_like_record(&span[..at], json.as_bytes()) {
                 return true;
             }
             if !is_one_line && may_be_member {
@@ -244,6 +246,11 @@ impl Pieces {
 
 pub(super) fn is_opener(byte: u8) -> bool {
     matches!(byte, b'{' | b'[')
+}
+
+/// Whether `object` starts with the first key of `cut_off`, or with as much as there is of that.
+fn starts_alike(cut_off: &[u8], object: &[u8]) -> bool {
+    children(cut_off).next().zip(children(object).next()).is_some_and(|(cut_key, key)| key.starts_with(cut_key))
 }
 
 /// Whether `object` starts with all the keys of `cut_off`, as the next record would and a member seldom does.

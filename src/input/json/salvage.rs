@@ -183,10 +183,13 @@ impl Salvage {
         let rest = bytes[len..].trim_ascii_start();
         let next = bytes.len() - rest.len();
         let is_deeper = Line::before(&bytes[..next]).indent > self.line.indent;
+        // In a pretty-printed record, a stray bracket just before the last one looks like an empty record.
+        let is_stray =
+            self.habits.has_open_bracket && self.habits.shape == Shape::ManyLines && is_opener(bytes[0]) && len == 2;
         match rest.first() {
             None if !is_complete => Finding::Unfinished,
-            Some(mark) if b",]}".contains(mark) || (is_deeper && has_many_lines) => {
-                let cause = "invalid JSON: the text goes on as if the value before it were part of a larger one";
+            mark if is_stray || mark.is_some_and(|mark| b",]}".contains(mark)) || (is_deeper && has_many_lines) => {
+                let cause = "invalid JSON: the value before this seems to be a piece of a larger one";
                 Finding::Uncertain(Fault { offset: next, cause: cause.into(), cut_off: false })
             }
             _ => Finding::Good { len },
