@@ -31,7 +31,6 @@ pub use folder::Folders;
 pub use format::InputFormat;
 use framer::Reading;
 use json::survey::Collection;
-pub(crate) use origin::Origin;
 pub use provenance::Provenance;
 pub(crate) use provenance::{ProvenanceBatch, ProvenanceWriter, Site};
 use required::Required;

@@ -60,25 +60,6 @@ pub(crate) struct Site {
     pub index: Option<u64>,
 }
 
-impl Site {
-    /// Appends a line of a rows file. `write_fields` appends the object of the fields.
-    fn write_line(&self, out: &mut Vec<u8>, write_fields: impl FnOnce(&mut Vec<u8>)) {
-        out.push(b'{');
-        if let Some(file) = &self.file {
-            out.extend_from_slice(format!("\"file\":{},", serde_json::Value::from(&**file)).as_bytes());
-        }
-        out.extend_from_slice(b"\"line\":");
-        out.extend_from_slice(itoa::Buffer::new().format(self.line).as_bytes());
-        if let Some(index) = self.index {
-            out.extend_from_slice(b",\"index\":");
-            out.extend_from_slice(itoa::Buffer::new().format(index).as_bytes());
-        }
-        out.extend_from_slice(b",\"fields\":");
-        write_fields(out);
-        out.extend_from_slice(b"}\n");
-    }
-}
-
 /// A field that is carried beside each row.
 struct Carried {
     path: Path,
@@ -141,7 +122,20 @@ impl ProvenanceBatch {
 
     /// Appends a row's line of a rows file.
     pub fn write_json(&self, row: usize, out: &mut Vec<u8>) {
-        self.sites[row].write_line(out, |out| self.write_fields(row, out));
+        let site = &self.sites[row];
+        out.push(b'{');
+        if let Some(file) = &site.file {
+            out.extend_from_slice(format!("\"file\":{},", serde_json::Value::from(&**file)).as_bytes());
+        }
+        out.extend_from_slice(b"\"line\":");
+        out.extend_from_slice(itoa::Buffer::new().format(site.line).as_bytes());
+        if let Some(index) = site.index {
+            out.extend_from_slice(b",\"index\":");
+            out.extend_from_slice(itoa::Buffer::new().format(index).as_bytes());
+        }
+        out.extend_from_slice(b",\"fields\":");
+        self.write_fields(row, out);
+        out.extend_from_slice(b"}\n");
     }
 
     /// A row's provenance as a value.
@@ -223,35 +217,6 @@ impl ProvenanceWriter {
         let mut batch = ProvenanceBatch::default();
         self.push(record, self.site(origin), None, found, &mut batch);
         batch.get(0)
-    }
-
-    /// Appends the record's line of a rows file. `group` is the field that names the row's group, and its JSON text.
-    pub fn write(
-        &self,
-        record: Record<'_>,
-        origin: &Origin<'_>,
-        group: Option<(&Path, &str)>,
-        found: &mut Vec<Node>,
-        out: &mut Vec<u8>,
-    ) {
-        self.site(origin).write_line(out, |out| self.write_fields(record, group, found, out));
-    }
-
-    fn write_fields(&self, record: Record<'_>, group: Option<(&Path, &str)>, found: &mut Vec<Node>, out: &mut Vec<u8>) {
-        out.push(b'{');
-        if let Some((path, json)) = group {
-            out.extend_from_slice(Carried::new(path).json_key.as_bytes());
-            write_compact(json, out);
-        }
-        for field in self.carried.iter() {
-            record.select(&field.path, found);
-            if !found.is_empty() {
-                separate(b'{', out);
-                out.extend_from_slice(field.json_key.as_bytes());
-                field.write_value(record, found, out);
-            }
-        }
-        out.push(b'}');
     }
 }
 

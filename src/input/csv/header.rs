@@ -177,7 +177,7 @@ fn name_columns(line: &[u8], header: &Row, table: &mut Table) -> Result<(), Mess
         if !is_new && !name.is_empty() {
             return Err(format!("the header has two columns named {name:?}; give each its own name").into());
         }
-        let json_key = is_new.then(|| format!("{}:", serde_json::Value::from(name.replace("\r\n", "\n"))));
+        let json_key = is_new.then(|| format!(",{}:", serde_json::Value::from(name.replace("\r\n", "\n"))));
         table.columns.push(Column { name: name.to_owned(), json_key, decimal_mark: DecimalMark::Point });
     }
     Ok(())

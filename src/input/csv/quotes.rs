@@ -1,7 +1,7 @@
 //! Finds where rows end, and where a quote is out of place, by looking at quotes and line breaks alone.
 //!
 //! csv-core reads any text as some rows. A quote that never closes would make one cell of all the rows after it, so
-//! only text that has passed here is given to it.
+//! only text that has passed here is split into cells.
 
 use super::cells::BYTE_ORDER_MARK;
 

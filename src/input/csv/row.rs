@@ -1,6 +1,6 @@
 //! Turns each row into a record: the JSON object that has its cells under the header's names.
 
-use super::cells::{Cells, unpadded};
+use super::cells::{Cells, count_escapes, unpadded};
 use super::number::{DecimalMark, Evidence, JsonNumber, evidence, json_number, with_decimal_point};
 use super::table::{Column, Table};
 use crate::message::{Message, Setting, message};
@@ -29,7 +29,7 @@ struct Object {
 
 impl<'a> RowReader<'a> {
     pub fn new(table: &'a Table, bytes: &'a [u8]) -> Self {
-        let has_escaped_key = table.columns.iter().any(|column| needs_escapes(column.name.as_bytes()));
+        let has_escaped_key = table.columns.iter().any(|column| count_escapes(column.name.as_bytes()) > 0);
         Self {
             table,
             cells: Cells::new(bytes, table.delimiter, table.has_quoting),
@@ -42,7 +42,7 @@ impl<'a> RowReader<'a> {
     #[inline]
     pub fn advance(&mut self) -> Option<usize> {
         while self.cells.advance() {
-            if !self.cells.joined().trim_ascii_start().is_empty() && !self.repeats_header() {
+            if self.cells.iter().any(|cell| !cell.trim_ascii_start().is_empty()) && !self.repeats_header() {
                 return Some(self.cells.start);
             }
         }
@@ -64,13 +64,18 @@ impl<'a> RowReader<'a> {
         object.json.clear();
         object.members.clear();
         object.needs_parsing = self.has_escaped_key;
-        object.json.push(b'{');
-        let may_need_escapes = needs_escapes(self.cells.joined());
+
+        let may_need_escapes = self.cells.may_need_escapes();
         for (column, cell) in self.table.columns.iter().zip(self.cells.iter()) {
             let cell = if self.table.is_padded { unpadded(cell) } else { cell };
             if !cell.is_empty() {
                 object.push(column, cell, may_need_escapes)?;
             }
+        }
+        // Each member came with a comma before it, and the first one's place is the brace's.
+        match object.json.first_mut() {
+            Some(comma) => *comma = b'{',
+            None => object.json.push(b'{'),
         }
         object.json.push(b'}');
         let json = simdutf8::basic::from_utf8(&object.json).or(Err(NOT_UTF8))?;
@@ -102,13 +107,12 @@ impl<'a> RowReader<'a> {
 impl Object {
     #[inline]
     fn push(&mut self, column: &Column, cell: &[u8], may_need_escapes: bool) -> Result<(), Message> {
-        let json_key =
-            column.json_key.as_ref().ok_or("the row has a value in a column that the header does not name")?;
-        if self.json.len() > 1 {
-            self.json.push(b',');
-        }
-        // Inside the quotes, and before the colon.
-        let key = self.json.len() + 1..self.json.len() + json_key.len() - 2;
+        let Some(json_key) = &column.json_key else {
+            return Err("the row has a value in a column that the header does not name".into());
+        };
+
+        // After the comma, inside the quotes, and before the colon.
+        let key = self.json.len() + 2..self.json.len() + json_key.len() - 2;
         self.json.extend_from_slice(json_key.as_bytes());
         let value = match cell[0] {
             b'0'..=b'9' | b'-' => self.push_number(column, cell)?,
@@ -157,7 +161,7 @@ impl Object {
 
     #[inline]
     fn push_string(&mut self, cell: &[u8], may_need_escapes: bool) -> Result<FlatValue, Message> {
-        if may_need_escapes && needs_escapes(cell) {
+        if may_need_escapes && count_escapes(cell) > 0 {
             self.push_escaped(str::from_utf8(cell).or(Err(NOT_UTF8))?)?;
             return Ok(self.leave_to_parser());
         }
@@ -182,12 +186,6 @@ impl Object {
         self.needs_parsing = true;
         FlatValue::Null
     }
-}
-
-/// It looks at every byte, without stopping early, so that the compiler can look at many at once.
-#[inline]
-fn needs_escapes(text: &[u8]) -> bool {
-    text.iter().fold(false, |found, &byte| found | (byte < b' ') | (byte == b'"') | (byte == b'\\'))
 }
 
 #[cold]

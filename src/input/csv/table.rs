@@ -16,7 +16,7 @@ pub(in crate::input) struct Table {
 #[derive(Clone)]
 pub(super) struct Column {
     pub name: String,
-    /// The name as a JSON string, and a colon. Of the columns with no name, only the first has a key, which is empty.
+    /// A comma, the name as a JSON string, and a colon. Of the columns with no name, only the first has a key.
     pub json_key: Option<String>,
     pub decimal_mark: DecimalMark,
 }

@@ -60,12 +60,10 @@ impl Repair {
         self.parseable != text
     }
 
-    /// Padding goes before a `null`, so that the value ends where the word did.
     fn push_bare(&mut self, token: &str) {
-        let null = || format!("{:>1$}", "null", token.len());
         if matches!(token, "NaN" | "Infinity" | "-Infinity") {
-            self.valid.push_str(&null());
-            self.parseable.push_str(&null());
+            push_null(&mut self.valid, token.len());
+            push_null(&mut self.parseable, token.len());
             self.grown.extend((token == "NaN").then_some(self.valid.len()));
         } else {
             self.valid.push_str(token);
@@ -73,13 +71,18 @@ impl Repair {
                 && token.parse().is_ok_and(f64::is_infinite)
                 && serde_json::from_str::<serde::de::IgnoredAny>(token).is_ok();
             if huge {
-                self.parseable.extend(std::iter::repeat_n(' ', token.len() - 4));
-                self.parseable.push_str("null");
+                push_null(&mut self.parseable, token.len());
             } else {
                 self.parseable.push_str(token);
             }
         }
     }
+}
+
+/// Stands for a word of `len` bytes. The padding goes first, so that the value ends where the word did.
+fn push_null(text: &mut String, len: usize) {
+    text.extend(std::iter::repeat_n(' ', len.saturating_sub("null".len())));
+    text.push_str("null");
 }
 
 /// How far a parser could get into `text`: to the end of its first value, or just past a bracket that cannot be part

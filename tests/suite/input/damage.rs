@@ -198,9 +198,6 @@ fn damage_never_loses_or_invents_a_row() {
         }
         if !is_right || !is_same {
             wrong.push(format!("seed {seed}: {layout:?}, {harm:?}: right {is_right}, same {is_same}"));
-            if let Ok(keep) = std::env::var("KEEP") {
-                std::fs::write(format!("{keep}/{seed}"), &case.bytes).unwrap();
-            } // DEBUG
         }
     }
     assert!(wrong.is_empty(), "{wrong:#?}");
