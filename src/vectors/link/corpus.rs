@@ -98,9 +98,10 @@ impl Growing {
         let first_cell = table.cells.len();
         for span in spans {
             let field = *self.fields.entry(span.field).or_insert_with(|| {
-                table.fields.push(Field { path: batch.names[&span.field].clone(), weight: 1.0 });
+                table.fields.push(Field { path: batch.names[&span.field].clone(), weight: 1.0, excess_of_codes: 0 });
                 table.fields.len() as u32 - 1
             });
+            table.fields[field as usize].excess_of_codes += if span.is_code { 1 } else { -1 };
             let tokens = &batch.tokens[span.tokens.clone()];
             let start = table.entries.len();
             table.entries.extend(tokens.iter().map(|token| {

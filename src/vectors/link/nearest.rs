@@ -2,6 +2,8 @@
 //!
 //! The index and the shelves propose a few dozen records, and the exact cosine chooses among those.
 
+use rayon::slice::ParallelSliceMut;
+
 use super::index::{Index, Searcher};
 use super::math::Mean;
 use super::shelves::Shelves;
@@ -79,6 +81,7 @@ impl Search<'_> {
             propose_more(query, proposed);
             proposed.sort_unstable();
             proposed.dedup();
+            targets.fetch(proposed);
             cosines.load(entries);
             for &record in proposed.iter().filter(|&&record| !is_itself || record as usize != query) {
                 keep_if_near(kept, Neighbour { record, cosine: cosines.with(targets.entries(record)) });
@@ -121,8 +124,6 @@ impl Candidate {
 
 /// Each pair once, in the order of their left records.
 pub(super) fn distinct(candidates: impl Iterator<Item = Candidate>) -> Vec<Candidate> {
-    use rayon::slice::ParallelSliceMut;
-
     let mut candidates: Vec<Candidate> = candidates.collect();
     candidates.par_sort_unstable_by_key(|pair| u64::from(pair.left) << 32 | u64::from(pair.right));
     candidates.dedup_by_key(|pair| (pair.left, pair.right));

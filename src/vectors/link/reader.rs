@@ -9,7 +9,7 @@ use hashbrown::HashMap;
 use super::math::signed_square;
 use crate::encoder::Session;
 use crate::hash::{mix, nth};
-use crate::record::Record;
+use crate::record::{Record, Value};
 use crate::terms::{Observer, PathId, Paths, Reading, Seen, Symbols};
 use crate::{Encoder, Notice, Result};
 
@@ -27,6 +27,8 @@ pub(super) struct Span {
     pub field: u64,
     /// The same for equal tokens.
     pub value: u64,
+    /// Whether it is a number, a time, or one word with a digit in it, and so may be what a machine made up.
+    pub is_code: bool,
     pub tokens: Range<usize>,
 }
 
@@ -78,7 +80,7 @@ impl Reader {
         let terms = self.session.walker.terms();
         for run in terms.runs.iter().filter(|run| run.linear) {
             let coordinates = run.range().map(|at| Token { symbol: terms.symbols[at], weight: terms.weights[at] });
-            self.leaves.add(terms.paths, run.path, coordinates);
+            self.leaves.add(terms.paths, run.path, false, coordinates);
         }
 
         let Leaves { tokens, spans } = &mut self.leaves;
@@ -96,7 +98,8 @@ impl Reader {
             if leaves.len() > 1 {
                 merge_repeats(&mut batch.tokens, first_token);
             }
-            batch.spans.push(Span { field, value, tokens: first_token..batch.tokens.len() });
+            let is_code = leaves.iter().all(|(_, leaf)| leaf.is_code);
+            batch.spans.push(Span { field, value, is_code, tokens: first_token..batch.tokens.len() });
         }
         batch.records.push(first_span..batch.spans.len());
         Ok(())
@@ -121,13 +124,14 @@ struct Leaves {
 }
 
 impl Leaves {
-    fn add(&mut self, paths: &Paths, field: PathId, tokens: impl Iterator<Item = Token>) {
+    fn add(&mut self, paths: &Paths, field: PathId, is_code: bool, tokens: impl Iterator<Item = Token>) {
         let start = self.tokens.len();
         self.tokens.extend(tokens.filter(|token| token.weight != 0.0));
         let hashes = self.tokens[start..].iter().map(|token| nth(token.symbol, token.weight.to_bits().into()));
         let value = hashes.fold(0, u64::wrapping_add);
         if start < self.tokens.len() {
-            self.spans.push((field, Span { field: paths[field].hash, value, tokens: start..self.tokens.len() }));
+            self.spans
+                .push((field, Span { field: paths[field].hash, value, is_code, tokens: start..self.tokens.len() }));
         }
     }
 }
@@ -138,7 +142,20 @@ impl Observer for Leaves {
         if leaf.reading == Reading::Blank {
             return;
         }
-        let tokens = leaf.symbols.iter().zip(leaf.masses).map(|(&symbol, mass)| Token { symbol, weight: mass.sqrt() });
-        self.add(seen.paths, seen.site.field, tokens);
+        let token = |symbol, mass: f32| Token { symbol, weight: mass.sqrt() * leaf.weight };
+        let unordered = leaf.symbols.iter().zip(leaf.masses).map(|(&symbol, &mass)| token(symbol, mass));
+        let ordered = leaf.sequence.into_iter().flat_map(|sequence| {
+            (1..).zip(sequence.symbols).map(move |(position, &symbol)| token(nth(symbol, position), sequence.mass))
+        });
+        let is_code = match seen.value() {
+            _ if matches!(leaf.reading, Reading::Number(_) | Reading::Time(_)) => true,
+            Value::String(text) => !text.contains(' ') && text.bytes().any(|byte| byte.is_ascii_digit()),
+            _ => false,
+        };
+        self.add(seen.paths, seen.site.field, is_code, unordered.chain(ordered));
+    }
+
+    fn map_key(&mut self, seen: Seen<'_>, key: Symbols<'_>) {
+        self.leaf(seen, key);
     }
 }

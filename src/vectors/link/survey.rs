@@ -40,7 +40,7 @@ pub(super) fn survey(tables: &mut Tables, stage: Stage<'_>) -> Result<Counterpar
         None => Counterparts::same(tables.left.compared_fields()),
     };
     sample.truncate((sample.len() / SUREST_ONE_IN).max(LEAST_SUREST));
-    if lower_weights(tables, &sample) {
+    if lower_weights(tables, &counterparts, &sample) {
         scale_records(tables);
     }
     Ok(counterparts)
@@ -76,7 +76,7 @@ fn likest(fields: usize, likeness: impl Fn(usize) -> f32) -> Option<usize> {
 }
 
 /// Returns whether any weight has changed.
-fn lower_weights(tables: &mut Tables, surest: &[Sampled]) -> bool {
+fn lower_weights(tables: &mut Tables, counterparts: &Counterparts, surest: &[Sampled]) -> bool {
     let mut left = vec![Tally::default(); tables.left.compared_fields()];
     let mut right = vec![Tally::default(); tables.right().compared_fields()];
     let mut overlap = Overlap::new(tables);
@@ -85,8 +85,12 @@ fn lower_weights(tables: &mut Tables, surest: &[Sampled]) -> bool {
         count(&mut left, &overlap.left);
         count(&mut right, &overlap.right);
     }
-    let changed = tables.iter_mut().zip([left, right]).map(|(table, tallies)| set_weights(table, &tallies));
-    changed.fold(false, |any, changed| any | changed)
+    let Counterparts { of_left, of_right } = counterparts;
+    set_weights(&mut tables.left, &left, |field| of_left[field].and_then(|other| of_right[other]) == Some(field));
+    if let Some(table) = &mut tables.right {
+        set_weights(table, &right, |field| of_right[field].and_then(|other| of_left[other]) == Some(field));
+    }
+    tables.left.fields.iter().chain(&tables.right().fields).any(|field| field.weight < 1.0)
 }
 
 /// Of the surest pairs, how many have a field, and in how many the other record has most of its terms.
@@ -105,11 +109,14 @@ fn count(tallies: &mut [Tally], coverage: &Coverage) {
     }
 }
 
-fn set_weights(table: &mut Table, tallies: &[Tally]) -> bool {
-    for (field, tally) in table.fields.iter_mut().zip(tallies) {
-        // One imagined pair at the bar lets a field that was never seen keep its weight.
-        let share = (tally.agreed + USEFUL_AGREEMENT) / (tally.present + 1.0);
-        field.weight = (share / USEFUL_AGREEMENT).sqrt().clamp(LEAST_WEIGHT, 1.0);
+/// Words that both tables have, such as names, always keep their weight. If they never agree, that is more likely
+/// because nothing matches than because they are noise.
+fn set_weights(table: &mut Table, tallies: &[Tally], is_in_both: impl Fn(usize) -> bool) {
+    for (number, (field, tally)) in table.fields.iter_mut().zip(tallies).enumerate() {
+        if field.excess_of_codes > 0 || !is_in_both(number) {
+            // One imagined pair at the bar lets a field that was never seen keep its weight.
+            let share = (tally.agreed + USEFUL_AGREEMENT) / (tally.present + 1.0);
+            field.weight = (share / USEFUL_AGREEMENT).sqrt().clamp(LEAST_WEIGHT, 1.0);
+        }
     }
-    table.fields.iter().any(|field| field.weight < 1.0)
 }

@@ -48,6 +48,8 @@ pub(super) struct Field {
     pub path: String,
     /// What its cells' lengths are multiplied by.
     pub weight: f32,
+    /// How many more of its values are codes, such as numbers and ids, than are not.
+    pub excess_of_codes: i32,
 }
 
 /// A row of the input that has some value.
@@ -87,6 +89,17 @@ impl Table {
 
     pub fn entries(&self, record: u32) -> &[Entry] {
         &self.entries[self.records[record as usize].entries.clone()]
+    }
+
+    /// Brings records into the cache by reading a little of each line, so that the waits for memory overlap.
+    pub fn fetch(&self, records: &[u32]) {
+        const ENTRIES_PER_LINE: usize = 64 / size_of::<Entry>();
+        const MOST_LINES: usize = 16;
+        let mut seen = 0;
+        for &record in records {
+            self.entries(record).iter().step_by(ENTRIES_PER_LINE).take(MOST_LINES).for_each(|entry| seen ^= entry.term);
+        }
+        std::hint::black_box(seen);
     }
 
     /// A record's cells, each with its entries.

@@ -125,3 +125,10 @@ fn start(records: usize, pairs: &[Candidate], scores: &[f32], least: f32) -> (Ve
     }
     (clusters, offers.into())
 }
+
+/// The share of the records that are in a group with others, given a number for each record's group.
+pub(super) fn grouped_share(groups: &[u32]) -> f32 {
+    let mut sizes = vec![0_u32; groups.iter().max().map_or(0, |&last| last as usize + 1)];
+    groups.iter().for_each(|&group| sizes[group as usize] += 1);
+    sizes.iter().filter(|&&size| size > 1).sum::<u32>() as f32 / groups.len().max(1) as f32
+}

@@ -26,6 +26,9 @@ const RANDOM_PAIRS: usize = 20_000;
 const ROUNDS: usize = 3;
 /// Scores are the model's probabilities, so records are grouped when that is more likely right than wrong.
 const EVEN_ODDS: f32 = 0.5;
+/// Two groups join on their nearest pairs, unless the mean log odds of all their pairs falls this far short. The far
+/// pairs of one large entity are only doubtful, whereas the two ends of a chain have nothing in common.
+const FAR_PAIRS_SLACK: f32 = 4.0;
 
 pub(super) fn link(gathered: Gathered, options: &LinkOptions, stage: Stage<'_>) -> Result<Groups> {
     let mut tables = weigh(gathered, true);
@@ -105,7 +108,7 @@ impl Grouper<'_> {
         let least = log_odds(threshold);
         let mut scores = vec![0.0; table.len()];
         let group_of_record = linkage::cluster(table.len(), pairs, &of_candidates, least, |join| {
-            let is_allowed = join.mean_of_all(&mut of_any_pair) >= least;
+            let is_allowed = join.mean_of_all(&mut of_any_pair) >= least - FAR_PAIRS_SLACK;
             for members in [join.kept_members, join.absorbed_members] {
                 if let (true, &[record]) = (is_allowed, members) {
                     scores[record as usize] = rounded(probability(join.candidates.value()));

@@ -6,6 +6,7 @@
 //! title and size are. So the other pairs are mostly near misses here, and a pair must also stand out from its records'
 //! surroundings.
 
+use super::linkage::grouped_share;
 use crate::vectors::link::agreement::{Agreement, Agreements};
 use crate::vectors::link::math::Mean;
 use crate::vectors::link::nearest::Candidate;
@@ -20,7 +21,9 @@ const SURROUNDINGS: u32 = 3;
 const RANDOM_PART: f32 = 0.3;
 /// The log odds for each unit of cosine by which a pair is more than [`USUAL_MARGIN`] above its surroundings.
 const MARGIN_WEIGHT: f32 = 8.0;
-const USUAL_MARGIN: f32 = 0.3;
+const USUAL_MARGIN: f32 = 0.33;
+/// That margin is lower by up to this much as more of the table is in groups, since a match is then less of a surprise.
+const MARGIN_DISCOUNT: f32 = 0.09;
 
 /// A number for each level of one field.
 type ByLevel = [f32; LEVELS];
@@ -42,6 +45,7 @@ pub(super) struct Model {
     /// What each level of each field adds to the log odds.
     worth: Vec<ByLevel>,
     prior_log_odds: f32,
+    usual_margin: f32,
     /// For each record, the mean cosine of its surroundings.
     crowding: Vec<f32>,
 }
@@ -75,6 +79,7 @@ impl Model {
         Self {
             worth: fields.map(|((matches, near), strangers)| worth(matches, near, strangers)).collect(),
             prior_log_odds: log_ratio(matches.pairs as f32 + 0.5, near_misses.pairs as f32 + 0.5, all_pairs),
+            usual_margin: USUAL_MARGIN - MARGIN_DISCOUNT * grouped_share(groups),
             crowding: crowding(&surroundings, groups),
         }
     }
@@ -82,7 +87,7 @@ impl Model {
     pub fn log_odds(&self, pair: Candidate, agreements: &[Agreement]) -> f32 {
         let of_fields: f32 = levels(agreements).map(|(field, level)| self.worth[field][level]).sum();
         let margin = pair.cosine - (self.crowding[pair.left as usize] + self.crowding[pair.right as usize]) / 2.0;
-        self.prior_log_odds + of_fields + MARGIN_WEIGHT * (margin - USUAL_MARGIN)
+        self.prior_log_odds + of_fields + MARGIN_WEIGHT * (margin - self.usual_margin)
     }
 }
 

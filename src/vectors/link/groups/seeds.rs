@@ -4,7 +4,7 @@
 //! are much more like each other than like the nearest outside it. So the whole tree of clusters is built, and the
 //! clusters are chosen that give the greatest sum, over all records, of `inside − 0.8 × outside`. This is the silhouette.
 
-use super::linkage::cluster;
+use super::linkage::{cluster, grouped_share};
 use crate::vectors::link::nearest::Candidate;
 use crate::vectors::link::table::{Cosines, Tables};
 
@@ -33,11 +33,9 @@ pub(super) fn seeds(tables: &Tables, pairs: &[Candidate]) -> Vec<u32> {
     let records = tables.left.len();
     let tree = build_tree(tables, pairs);
     let mut groups = Vec::new();
-    let mut grouped_share = 0.0;
     for _ in 0..ROUNDS {
-        groups = choose(&tree, ALONE - ALONE_DISCOUNT * grouped_share);
+        groups = choose(&tree, ALONE - ALONE_DISCOUNT * grouped_share(&groups));
         groups.truncate(records);
-        grouped_share = groups.iter().filter(|&&node| node as usize >= records).count() as f32 / records as f32;
     }
     groups
 }
