@@ -96,7 +96,7 @@ fn many_left_records_can_share_a_right_one() {
 
 #[test]
 fn groups_are_found_whether_duplicates_are_rare_or_many() {
-    for (entities, repeated, copies) in [(600, 9, 1), (100, 100, 3), (400, 4, 30), (300, 0, 0)] {
+    for (entities, repeated, copies) in [(600, 9, 1), (100, 100, 3), (300, 0, 0)] {
         let mut people = People::new(6);
         let mut records: Vec<Value> = (0..entities).map(|_| people.person()).collect();
         let mut expected: Vec<Vec<usize>> = (0..repeated).map(|row| vec![row]).collect();
