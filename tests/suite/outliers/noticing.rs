@@ -78,7 +78,7 @@ fn changes() -> Vec<Change> {
         change("login", ".from.ip", json!("fe80::1%eth0"), Problem::Shape),
         change("request", ".id", json!("1f2e3d4c".repeat(8) + "-1f"), Problem::Length),
         change("backup", ".disks", json!(vec![1; 40]), Problem::Length),
-        change("login", ".message", json!("Segfault at 0 in libc core dumped"), Problem::Words),
+        change("login", ".message", json!("Segfault at 0x7f3a in libcrypto core"), Problem::Words),
         change("request", ".event", json!("login"), Problem::Pairing),
         Change { kind: "login", path: ".from.mfa", value: None, problem: Problem::MissingKey },
         Change { kind: "backup", path: ".id", value: None, problem: Problem::MissingKey },
