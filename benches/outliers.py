@@ -1,16 +1,15 @@
 """Plants odd events in real logs to see whether `outliers` finds them and says why, and times it."""
 
 import copy
-import importlib
 import json
 import random
-import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from harness import SPEED_SETS, Bench, main, seconds, table
+from job_peers import isolation_forest
 
 Record = dict[str, Any]
 Place = tuple[str | int, ...]
@@ -180,10 +179,6 @@ def speed(bench: Bench) -> None:
 
 
 def against_isolation_forest(bench: Bench) -> None:
-    """The peer is the one in the `tools` folder beside the data."""
-    sys.path.insert(0, str(bench.data.parent / "tools"))
-    isolation_forest = importlib.import_module("job_peers").isolation_forest
-
     def rows() -> Rows:
         for name in "zeek_dns", "fhir":
             lines = bench.speed_set(name).read_bytes().splitlines()[:10_000]

@@ -1,24 +1,25 @@
 //! `jsonvec outliers`: the most unusual records, and why.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use clap::Args;
 use serde::Serialize;
 use serde_json::value::RawValue;
-use unicode_width::UnicodeWidthStr;
 
 use super::args::{Global, JsonArg, SettingsArgs};
 use super::input::ReadArgs;
 use super::progress::Progress;
-use super::report::{count, printable, shorten};
+use super::report::{Report, count, shorten};
 use crate::error::require;
-use crate::input::Input;
+use crate::input::{Input, Provenance, Source};
 use crate::jobs::{self, Outlier, Outliers};
 use crate::vectors::outliers::{DEFAULT_THRESHOLD, Problem, Reason};
 use crate::{Error, Options};
 
 const DEFAULT_TOP: usize = 10;
+const HEADER: [&str; 8] = [">score", ">line", "fields", "path", "value", "problem", "usual", "among"];
+const VALUE_WIDTH: usize = 32;
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -77,7 +78,7 @@ impl OutliersArgs {
             Input { sources: Vec::new(), required: Vec::new(), bytes_read: Default::default(), ..input.clone() };
         for path in self.baseline {
             match path.as_os_str() == "-" {
-                true => baseline.sources.push(crate::input::Source::Stdin),
+                true => baseline.sources.push(Source::Stdin),
                 false => baseline.add_path(path)?,
             }
         }
@@ -95,16 +96,13 @@ impl OutliersArgs {
 
 pub(super) fn outliers(args: OutliersArgs, global: &Global) -> anyhow::Result<()> {
     let on_terminal = io::stdout().is_terminal();
-    let mut table = (on_terminal && !args.json.json).then(Table::default);
+    let mut report = Report::new(&args.json, &HEADER);
     let (options, job) = args.resolve(global)?;
     let progress = Progress::new(&job.input, global.quiet, on_terminal);
     let summary = jobs::outliers(&options, &job, &progress, |outliers| {
-        let text = match &mut table {
-            Some(table) => Ok(table.lines(outliers)),
-            None => json_lines(outliers),
-        };
-        // Standard output is flushed at each line's end, so a live log's report does not wait.
-        text.and_then(|text| io::stdout().write_all(text.as_bytes())).map_err(Error::io("<stdout>"))
+        // Flushed each time, so that a live log's report does not wait.
+        let added = outliers.iter().try_for_each(|outlier| add(&mut report, outlier));
+        added.and_then(|()| report.flush()).map_err(Error::io("<stdout>"))
     })?;
     let records = count(summary.records, "record");
     let mut done = format!("reported {} of {records}", indicatif::HumanCount(summary.rows));
@@ -132,79 +130,30 @@ struct Line<'a> {
     fields: &'a RawValue,
 }
 
-fn json_lines(outliers: &[Outlier]) -> io::Result<String> {
-    let mut text = String::new();
-    for Outlier { row, provenance, score, reasons } in outliers {
-        let json = serde_json::to_string(&Line {
-            row: *row,
-            file: provenance.file.as_deref(),
-            line: provenance.line,
-            index: provenance.index,
-            score: *score,
-            reasons,
-            fields: &provenance.fields,
-        })?;
-        text += &if json.bytes().all(|byte| byte < 0x7f) { json } else { printable(&json) };
-        text.push('\n');
+/// Adds a record as one line of JSON, or as a table's row for each of its reasons.
+fn add(report: &mut Report, Outlier { row, provenance, score, reasons }: &Outlier) -> io::Result<()> {
+    let Provenance { file, line, index, fields } = provenance;
+    if !report.is_table() {
+        let line =
+            Line { row: *row, file: file.as_deref(), line: *line, index: *index, score: *score, reasons, fields };
+        return report.row(&line, Vec::new);
     }
-    Ok(text)
+    let file = file.as_ref().map(|file| format!("{file}:")).unwrap_or_default();
+    let index = index.map(|index| format!("[{index}]")).unwrap_or_default();
+    let fields = if fields.get() == "{}" { "" } else { fields.get() };
+    let mut record = [format!("{score:.1}"), format!("{file}{line}{index}"), fields.to_owned()];
+    if reasons.is_empty() {
+        return report.row(&(), || record.into());
+    }
+    // Only the first reason's row names the record.
+    reasons
+        .iter()
+        .try_for_each(|reason| report.row(&(), || [&std::mem::take(&mut record)[..], &cells(reason)].concat()))
 }
 
-/// A table with a line for each reason, which can be added to for as long as a log runs. Its columns only widen.
-#[derive(Default)]
-struct Table {
-    widths: [usize; Self::HEADER.len()],
-    has_header: bool,
-}
-
-impl Table {
-    const HEADER: [&str; 7] = ["score", "line", "fields", "path", "value", "problem", "usual"];
-    const MOST_WIDTHS: [usize; 7] = [8, 60, 48, 60, 32, 16, 160];
-    /// The first columns are aligned to the right.
-    const NUMERIC_COLUMNS: usize = 2;
-
-    fn lines(&mut self, outliers: &[Outlier]) -> String {
-        let mut rows: Vec<[String; 7]> = outliers.iter().flat_map(Self::rows).collect();
-        for row in &mut rows {
-            for (column, cell) in row.iter_mut().enumerate() {
-                *cell = shorten(printable(cell), Self::MOST_WIDTHS[column]);
-                // A column with nothing in it keeps the width 0, and is left out.
-                if !cell.is_empty() {
-                    self.widths[column] = self.widths[column].max(cell.width()).max(Self::HEADER[column].len());
-                }
-            }
-        }
-        if !rows.is_empty() && !std::mem::replace(&mut self.has_header, true) {
-            rows.insert(0, Self::HEADER.map(str::to_owned));
-        }
-        rows.iter().map(|row| self.line(row)).collect()
-    }
-
-    fn line(&self, row: &[String; 7]) -> String {
-        let pad = |column: usize| {
-            let gap = " ".repeat(self.widths[column] - row[column].width());
-            if column < Self::NUMERIC_COLUMNS { gap + &row[column] } else { row[column].clone() + &gap }
-        };
-        let cells: Vec<String> = (0..row.len()).filter(|&column| self.widths[column] > 0).map(pad).collect();
-        cells.join("  ").trim_end().to_owned() + "\n"
-    }
-
-    fn rows(Outlier { provenance, score, reasons, .. }: &Outlier) -> Vec<[String; 7]> {
-        let mut rows: Vec<[String; 7]> = vec![Default::default(); reasons.len().max(1)];
-        let file = provenance.file.as_ref().map(|file| format!("{file}:")).unwrap_or_default();
-        let index = provenance.index.map(|index| format!("[{index}]")).unwrap_or_default();
-        let fields = Some(provenance.fields.get()).filter(|fields| *fields != "{}").unwrap_or_default();
-        rows[0][..3].clone_from_slice(&[
-            format!("{score:.1}"),
-            format!("{file}{}{index}", provenance.line),
-            fields.into(),
-        ]);
-        for (row, reason) in rows.iter_mut().zip(reasons) {
-            let value = if reason.problem == Problem::MissingKey { String::new() } else { reason.value.to_string() };
-            let among = reason.among.as_ref().map(|among| format!(", where {among}")).unwrap_or_default();
-            let problem = reason.problem.name().replace('_', " ");
-            row[3..].clone_from_slice(&[reason.path.clone(), value, problem, reason.usual.clone() + &among]);
-        }
-        rows
-    }
+fn cells(reason: &Reason) -> [String; 5] {
+    let value = if reason.problem == Problem::MissingKey { String::new() } else { reason.value.to_string() };
+    let problem = reason.problem.name().replace('_', " ");
+    let among = reason.among.clone().unwrap_or_default();
+    [reason.path.clone(), shorten(value, VALUE_WIDTH), problem, reason.usual.clone(), among]
 }

@@ -21,7 +21,7 @@ const EPOCH_SECONDS: std::ops::Range<f64> = 1e9..2.2e9;
 const COUNTER_SLACK: f64 = 1000.0;
 
 /// However alike a field's strings are, this share of unfamiliar words is never far from the usual.
-const LEAST_STRANGENESS_SPREAD: f64 = 0.25;
+const LEAST_STRANGENESS_SPREAD: f64 = 0.15;
 
 type Counts<'t, 'a> = [ValueCount<'t, 'a>];
 
