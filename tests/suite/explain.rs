@@ -92,7 +92,7 @@ fn truth(range: Range<usize>) -> BTreeSet<String> {
 #[test]
 fn decode_reads_a_row_back_with_every_binding_and_a_model() {
     let folder = Folder::new();
-    let record = |at: usize| json!({"name": format!("w{} x{at}", at % 50), "n": at as f64 * 1.5, "tags": [format!("t{}", at % 7)], "ok": at.is_multiple_of(2)});
+    let record = |at: usize| json!({"name": format!("w{} x{at}", at % 50), "n": at as f64 * 1.5, "tags": [format!("t{}", at % 7), "u"], "ok": at.is_multiple_of(2)});
     folder.write("in.jsonl", (0..600).map(|at| format!("{}\n", record(at))).collect::<String>());
     folder.ok("fit in.jsonl -o model.json");
     for flags in [
@@ -110,7 +110,8 @@ fn decode_reads_a_row_back_with_every_binding_and_a_model() {
         for expected in words.iter().chain(&[".n=184.5", ".tags[0]=\"t4\"", ".ok=false"]) {
             assert!(found.remove(*expected), "{flags}: {expected} is not in {}", run.text());
         }
-        found.retain(|term| ![".tags[]=\"t4\"", ".name=\"w23 x123\""].contains(&term.as_str()));
+        let copies = [".tags[]=\"t4\"", ".tags[]=\"u\"", ".tags[1]=\"u\"", ".name=\"w23 x123\""];
+        found.retain(|term| !copies.contains(&term.as_str()));
         assert!(found.is_empty() && run.stderr.is_empty(), "{flags}: {found:?} {}", run.stderr);
     }
     let tags = terms(&folder.ok("decode v.npy --row 123 --vocabulary in.jsonl --path .tags --method dot"));
@@ -191,4 +192,20 @@ fn sparse_rows_decode_whole_from_the_vocabulary_and_without_false_words_from_out
         }
         assert!(common_words >= 57, "{dim}: {common_words} of 60");
     }
+}
+
+#[test]
+fn decode_reads_a_row_of_an_npz_file_and_refuses_a_table() {
+    let folder = Folder::new();
+    folder.write("in.jsonl", lines(200, |at| json!({"name": format!("n{at}"), "size": at % 9})));
+    for flags in ["--preset sparse", "--preset sparse --dim 16777216 --nonzeros 2", ""] {
+        folder.ok(&format!("encode in.jsonl -o v.npz {flags}"));
+        let run = folder.ok("decode v.npz --row 57 --vocabulary in.jsonl -q");
+        assert_eq!(Vec::from_iter(terms(&run)), [".name=\"n57\"", ".size=3"], "{flags}");
+        assert_eq!(run.stderr, "");
+    }
+    folder.ok("fit in.jsonl --preset table -o model.json");
+    folder.ok("encode in.jsonl --model model.json -o table.npy");
+    let refused = folder.run("decode table.npy --row 0 --vocabulary in.jsonl");
+    assert!(refused.status != Some(0) && refused.stderr.contains("cosine"), "{}", refused.stderr);
 }

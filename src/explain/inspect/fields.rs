@@ -38,6 +38,9 @@ pub(super) fn describe(census: &Census, shares: &Shares) -> Vec<FieldReport> {
             example: serde_json::Value::Null,
         });
     }
+    // The light marks of containers that are not listed are spread over the fields that are.
+    let total = reports.iter().map(|report| report.share).sum::<f64>().max(f64::MIN_POSITIVE);
+    reports.iter_mut().for_each(|report| report.share /= total);
     reports.sort_by(|a, b| b.share.total_cmp(&a.share).then_with(|| a.path.cmp(&b.path)));
     reports
 }
@@ -54,10 +57,10 @@ fn report(field: &FieldCensus, share: f64, records: usize) -> Option<FieldReport
     if field.leaves > 0 {
         return Some(report);
     }
-    // A container has terms of its own only as a `map` or a `vector`.
-    let is_map = field.objects > 0;
+    // Other containers are described by what they hold.
+    let is_vector = field.arrays > 0 && field.elements.is_none() && field.members.is_empty() && share > 0.0;
     report.present = field.container_records.count as f64 / records as f64;
-    report.types = vec![if is_map { "object" } else { "array" }];
-    report.encoded_as = vec![if is_map { "map keys" } else { "vector" }];
-    (share > 0.0).then_some(report)
+    report.types = vec![if field.objects > 0 { "object" } else { "array" }];
+    report.encoded_as = vec![if field.is_map { "map keys" } else { "vector" }];
+    (field.is_map || is_vector).then_some(report)
 }

@@ -42,6 +42,8 @@ pub(crate) struct FieldCensus {
     pub parent: Option<usize>,
     pub members: Vec<usize>,
     pub elements: Option<usize>,
+    /// Its objects' keys are read as data.
+    pub is_map: bool,
     pub ruled: Ruled,
     /// The records that have a leaf here, and those that have an array or object with something in it.
     pub leaf_records: Presence,
@@ -123,7 +125,10 @@ impl Census {
                     parent.elements = Some(place);
                     key.clone_from(&parent.key);
                 }
-                _ => key.clone_from(&parent.key),
+                _ => {
+                    parent.is_map = true;
+                    key.clone_from(&parent.key);
+                }
             }
         }
         let ruled = Ruled::of(&self.rules, paths, field);
@@ -146,11 +151,13 @@ impl Observer for Census {
         }
     }
 
-    fn leaf(&mut self, seen: Seen<'_>, Symbols { reading, .. }: Symbols<'_>) {
+    fn leaf(&mut self, seen: Seen<'_>, symbols: Symbols<'_>) {
         let Some(place) = self.enter(seen.paths, seen.site.field) else { return };
+        // A member of an element lies two steps under its array.
         let array_number = self.above(&self.fields[place]).nth(1).map_or(0, |array| array.arrays);
         let field = &mut self.fields[place];
         let value = seen.value();
+        let reading = symbols.reading;
         if field.leaf_records.note(self.records) {
             field.is_examined = field.values.count < ENOUGH_VALUES;
         }
@@ -167,7 +174,7 @@ impl Observer for Census {
         }
         if !is_literal && field.is_examined && self.examined < MAX_EXAMINED {
             self.examined += 1;
-            field.values.add(value, reading, array_number);
+            field.values.add(value, symbols, array_number);
         }
     }
 }

@@ -4,7 +4,8 @@ use hashbrown::HashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::record::{Number, Value};
-use crate::terms::{Reading, Seen};
+use crate::space::DecimalMark;
+use crate::terms::{Reading, Seen, Symbols};
 
 /// The longest array whose positions are measured one by one.
 const MAX_MEASURED_LENGTH: usize = 1 << 14;
@@ -18,6 +19,10 @@ pub(crate) struct Values {
     /// Those that an earlier element of the same array of objects also had.
     pub repeats_in_array: usize,
     pub numbers: Vec<f64>,
+    /// Quoted numbers that must have a decimal comma, those that must have a point, and those that may have either.
+    pub with_comma: usize,
+    pub with_point: usize,
+    pub with_either: usize,
     /// Dates that could be day-first or month-first.
     pub dates: Vec<String>,
     /// Those read as text; those of them without a space; and those of these that are ASCII and hold a digit.
@@ -53,7 +58,7 @@ pub(crate) struct Presence {
 pub(crate) struct Counts(Vec<(&'static str, usize)>);
 
 impl Values {
-    pub(super) fn add(&mut self, value: Value<'_>, reading: Reading, array_number: usize) {
+    pub(super) fn add(&mut self, value: Value<'_>, symbols: Symbols<'_>, array_number: usize) {
         let hash = match value {
             Value::String(text) => xxh3_64(text.as_bytes()),
             Value::Number(Number::Integer(integer)) => xxh3_64(&integer.to_le_bytes()),
@@ -62,7 +67,13 @@ impl Values {
         };
         self.count += 1;
         self.repeats_in_array += usize::from(self.distinct.insert(hash, array_number) == Some(array_number));
-        match (reading, value) {
+        match (symbols.mark, value) {
+            (Some(_), Value::String(text)) if could_be_thousands(text) => self.with_either += 1,
+            (Some(DecimalMark::Comma), _) => self.with_comma += 1,
+            (Some(DecimalMark::Point), _) => self.with_point += 1,
+            (None, _) => {}
+        }
+        match (symbols.reading, value) {
             (Reading::Number(number, ..), _) => self.numbers.push(number),
             (Reading::AmbiguousDate, Value::String(text)) => self.dates.push(text.trim().to_owned()),
             (Reading::Words, Value::String(text)) => {
@@ -84,6 +95,19 @@ impl Values {
     pub fn is_typical(&self, part: usize) -> bool {
         part > 0 && part * 10 >= self.count * 9
     }
+}
+
+/// Whether some values prove a convention, beside those that contradict it and those that fit it or its rival.
+/// A few slips do not undo a proof. And if many values could be read either way but one, that one is the slip.
+pub(super) fn proves(proofs: usize, contrary: usize, either: usize) -> bool {
+    proofs > 20 * contrary && proofs * 20 >= either
+}
+
+/// Whether an amount's only point or comma could stand between thousands, as in `8,052` and `1.250 kg`.
+fn could_be_thousands(amount: &str) -> bool {
+    let mut groups = amount.trim_matches(|c: char| !c.is_ascii_digit()).split(['.', ',']);
+    let (Some(before), Some(after), None) = (groups.next(), groups.next(), groups.next()) else { return false };
+    before.len() <= 3 && !before.starts_with('0') && after.len() == 3
 }
 
 impl Series {

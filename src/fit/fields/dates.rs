@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::counters::proves;
 use crate::space::pattern;
 
 /// The layouts that are tried on all of a field's dates.
@@ -43,11 +44,9 @@ fn try_layout(day_first: String, dates: &[String]) -> DateLayout {
             (false, false) => {}
         }
     }
-    // A few slips do not undo a proof. And if many dates could all be read either way but one, that one is the slip.
-    let proves = |proofs: usize, contrary: usize| proofs > 20 * contrary && proofs * 20 >= either;
-    if proves(only_day_first, only_month_first) && !(day_first.contains("%y") && may_be_year_first(dates)) {
+    if proves(only_day_first, only_month_first, either) && !(day_first.contains("%y") && may_be_year_first(dates)) {
         DateLayout { pattern: day_first, order: DateOrder::DayFirst, fitting: either + only_day_first }
-    } else if proves(only_month_first, only_day_first) {
+    } else if proves(only_month_first, only_day_first, either) {
         DateLayout { pattern: month_first, order: DateOrder::MonthFirst, fitting: either + only_month_first }
     } else {
         let fitting = either + only_day_first + only_month_first;

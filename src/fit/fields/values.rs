@@ -2,6 +2,7 @@
 
 use super::census::{Census, FieldCensus};
 use super::choice::Choice;
+use super::counters::proves;
 use super::dates::{DateOrder, date_layout};
 use super::keys::KeyHints;
 
@@ -30,7 +31,9 @@ pub(super) fn choose(census: &Census) -> Vec<Choice> {
     // A rule covers everything under its path, so a field that also holds containers is left alone.
     let is_open = |field: &&FieldCensus| !field.ruled.values && field.objects + field.arrays == 0;
     let fields = census.fields.iter().filter(is_open);
-    fields.filter_map(|field| date_order(field).or_else(|| epoch_time(field))).collect()
+    fields
+        .filter_map(|field| date_order(field).or_else(|| decimal_comma(field)).or_else(|| epoch_time(field)))
+        .collect()
 }
 
 fn date_order(field: &FieldCensus) -> Option<Choice> {
@@ -44,6 +47,14 @@ fn date_order(field: &FieldCensus) -> Option<Choice> {
         DateOrder::Unproven => return None,
     };
     Choice::new(field, &format!("time:{}", layout.pattern), reason)
+}
+
+fn decimal_comma(field: &FieldCensus) -> Option<Choice> {
+    let values = &field.values;
+    let is_proven = proves(values.with_comma, values.with_point, values.with_either);
+    // A slip or two among whole numbers is no convention.
+    let is_usual = values.with_comma * 50 >= values.count && values.is_typical(values.numbers.len());
+    Choice::new(field, "number:comma", "numbers with decimal commas").filter(|_| is_proven && is_usual)
 }
 
 fn epoch_time(field: &FieldCensus) -> Option<Choice> {

@@ -78,6 +78,19 @@ fn the_order_of_day_and_month_is_settled_only_by_proof() {
 }
 
 #[test]
+fn decimal_commas_are_settled_where_a_field_shows_them() {
+    let rules = settled("", |random, _| {
+        json!({
+            "german": random.pick(&["12,5", "1.250", "8,052", "1.234,50 €", "7"]),
+            "english": random.pick(&["12.5", "1,250", "$1,234.50"]),
+            "thousands": random.pick(&["1,250", "980"]),
+            "both": random.pick(&["12,5", "12.5"]),
+        })
+    });
+    assert_eq!(rules, [".german=number:comma"]);
+}
+
+#[test]
 fn maps_vectors_and_named_elements_are_told_from_their_look_alikes() {
     let word = |number: usize| String::from_iter([number / 26, number % 26].map(|at| char::from(b'a' + at as u8)));
     let rules = settled("", |random, _| {
