@@ -100,7 +100,7 @@ fn hostile_keys_stay_text_in_whatever_is_offered_for_pasting() {
         let records = |days: usize, at: usize| json!({key: {"due": format!("{}/1/2024", 1 + at % days), "id": at}});
         folder.write("proven.jsonl", lines(60, |at| records(28, at)));
         folder.write("unproven.jsonl", lines(60, |at| records(12, at)));
-        folder.write("wrapped.jsonl", lines(60, |at| json!({key: records(28, at)})));
+        folder.write("wrapped.jsonl", lines(60, |at| json!({format!("outer {key}"): records(28, at)})));
         let between = |text: &str, start: &str, end: &str| {
             let from = text.find(start).unwrap_or_else(|| panic!("{start:?} is not in {text}"));
             text[from..from + text[from..].find(end).unwrap()].to_owned()

@@ -22,7 +22,11 @@ pub(crate) fn remember(encoder: &Encoder, examples: &[Example]) -> Result<KnownF
         encoder,
         &examples[..count],
         |_| (Tally::default(), Sightings::default()),
-        |(tally, sightings), session, _, record| {
+        |(tally, sightings), session, at, record| {
+            // An abridged record has lost some of its keys, which would then seem new.
+            if examples[at].is_abridged {
+                return Ok(());
+            }
             sightings.clear();
             session.walker.start_row();
             session.walker.add(record, sightings)?;
