@@ -113,7 +113,8 @@ def frames(case: Case) -> None:
     encoder = Encoder()
     frame = pl.read_ndjson(case.file(), infer_schema_length=None)
     peer = seconds(lambda: encoder.encode(case.dicts))
-    for name, table in [("pandas", frame.to_pandas()), ("polars", frame), ("Arrow table", frame.to_arrow())]:
+    tables: dict[str, Any] = {"pandas": frame.to_pandas(), "polars": frame, "Arrow table": frame.to_arrow()}
+    for name, table in tables.items():
         case.report(name, seconds(lambda: encoder.encode(table)), "dicts", peer)
 
 
