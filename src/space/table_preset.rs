@@ -11,7 +11,8 @@ pub(super) fn table(base: Settings) -> Settings {
     Settings {
         normalize: Normalize { records: false, ..base.normalize },
         arrays: Arrays { kind: ArrayKind::Set, ..base.arrays },
-        strings: Strings { whole_limit: 100, ..base.strings },
+        // A long text weighs little more than a short one, so that it does not drown the other fields in a score.
+        strings: Strings { whole_limit: 100, length_power: -0.3, ..base.strings },
         // Columns hold the numbers themselves. Their terms serve only the linear scores, which need ranks and exact
         // values.
         numbers: Numbers { coarse: Vec::new(), fine: Vec::new(), ..base.numbers },

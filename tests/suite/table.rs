@@ -161,14 +161,14 @@ fn changing_a_label_moves_other_rows_and_not_its_own() {
 
 #[test]
 fn a_score_is_the_ridge_estimate() {
-    // Within one field of categories the rows are one-hot, so a weight is its records' excess over the mean / (n + 1).
+    // Within one field of categories the rows are one-hot, so a weight is its records' summed excess / (n + 1.5).
     let target = |at: usize| (at % 30 * 3 + at % 7) as f64;
     let record = |at: usize| json!({"a": format!("a{}", at % 30), "b": format!("b{}", at % 2), "y": target(at)});
     let table = table("--label .y", &lines(120, record));
     let mean = (0..120).map(target).sum::<f64>() / 120.0;
     let deviation = ((0..120).map(|at| (target(at) - mean).powi(2)).sum::<f64>() / 120.0).sqrt();
     for category in 0..30 {
-        let expected = (category..120).step_by(30).map(|at| (target(at) - mean) / deviation).sum::<f64>() / 5.0;
+        let expected = (category..120).step_by(30).map(|at| (target(at) - mean) / deviation).sum::<f64>() / 5.5;
         let found = cell(&table, &json!({"a": format!("a{category}")}), ".a#score");
         assert!((f64::from(found) - expected).abs() < 0.02, "{found} against {expected}");
     }

@@ -109,9 +109,13 @@ impl Tabulator {
         }
 
         let mut start = 0;
-        for projection in &columns.projections {
-            project(projection, known, &mut projected[start..start + projection.width()]);
-            start += projection.width();
+        for of_same_terms in columns.projections.chunk_by(|a, b| a.terms == b.terms) {
+            let terms = within(known, &of_same_terms[0].terms);
+            let to_unit_length = 1.0 / length(terms);
+            for projection in of_same_terms {
+                project(projection, terms, to_unit_length, &mut projected[start..start + projection.width()]);
+                start += projection.width();
+            }
         }
         if !columns.held_out.keys.is_empty()
             && let Some(scores) = columns.held_out.scores_of(key_of(known))
@@ -123,20 +127,21 @@ impl Tabulator {
     }
 }
 
+/// `terms` are the row's terms that the projection covers.
 #[inline(always)]
-fn project(projection: &Projection, known: SparseRow<'_>, columns: &mut [f32]) {
-    let terms = within(known, &projection.terms);
+fn project(projection: &Projection, terms: SparseRow<'_>, to_unit_length: f32, columns: &mut [f32]) {
+    let weights = &projection.weights[..];
+    let first = projection.terms.start;
     // Lanes past the projection's width hold the next term's weights, and their sums are not used.
     let mut sums = [0.0; LANES];
     for (&term, value) in terms.indices.iter().zip(terms.values) {
-        let weights = &projection.weights[(term - projection.terms.start) as usize * projection.width()..][..LANES];
-        for lane in 0..LANES {
-            sums[lane] += value * f32::from(weights[lane]);
-        }
+        let weights = &weights[(term - first) as usize * columns.len()..][..LANES];
+        sums = std::array::from_fn(|lane| sums[lane] + value * f32::from(weights[lane]));
     }
-    let length = length(terms);
-    for (lane, column) in columns.iter_mut().enumerate() {
-        *column = projection.offsets[lane] + projection.scales[lane] * sums[lane] / length;
+    for ((column, sum), (offset, scale)) in
+        columns.iter_mut().zip(sums).zip(projection.offsets.iter().zip(&*projection.scales))
+    {
+        *column = offset + scale * sum * to_unit_length;
     }
 }
 

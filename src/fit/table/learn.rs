@@ -19,10 +19,12 @@ use crate::{Encoder, Error, Result};
 
 /// How much of the sample is used, by [`Example::most_terms`]. Scores gain from more records than choosing columns does.
 const UNLABELLED_SIZE: usize = 16_000_000;
-const LABELLED_SIZE: usize = 48_000_000;
+const LABELLED_SIZE: usize = 32_000_000;
 /// These two keep a model under 20 MB.
 const MOST_COLUMNS: usize = 8192;
 const MOST_WEIGHTS: usize = 3_000_000;
+/// A column needs this many records, or a twentieth of a small sample.
+const LEAST_RECORDS: u32 = 10;
 /// Summaries are tried on as many examples as give this many values.
 const TRIAL_VALUES: usize = 4_000_000;
 /// The terms that a topic's name shows.
@@ -44,7 +46,7 @@ pub(in crate::fit) fn learn(
         Example::most_terms,
     ));
     let most_columns = encoder.settings().dim.min(MOST_COLUMNS);
-    let least_records = (examples.len() as u32 / 20).clamp(1, 10);
+    let least_records = (examples.len() as u32 / 20).clamp(1, LEAST_RECORDS);
     let goals = if is_labelled { scores::goals(&examples, most_columns / 4) } else { Vec::new() };
 
     let census = census(encoder, &examples, notices)?;

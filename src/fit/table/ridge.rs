@@ -12,8 +12,8 @@ use crate::hash::nth;
 pub(super) const FOLDS: usize = 7;
 type Lanes = [f32; FOLDS + 1];
 
-const PENALTY: f32 = 1.0;
-const EPOCHS: u64 = 8;
+const PENALTY: f32 = 1.5;
+const EPOCHS: u64 = 6;
 
 /// A row to learn from.
 #[derive(Clone, Copy)]

@@ -24,6 +24,8 @@ const MOST_CLASSES: usize = 64;
 /// The most scores from single fields, and the terms that a field needs for them to say more than its flags.
 const MOST_FIELD_SCORES: usize = 128;
 const LEAST_TERMS: usize = 20;
+/// With more goals than this, scores from single fields cost more time than they are worth.
+const MOST_GOALS_OF_A_FIELD: usize = 16;
 /// Keeps a model's held-out scores to 4 MB.
 const MOST_HELD_OUT: usize = 1_500_000;
 
@@ -103,7 +105,8 @@ pub(super) fn learn<'a>(
     let is_rich = |field: &&FieldTerms| {
         field.terms.len() >= LEAST_TERMS && vocabulary.fields.len() > 1 && !field.contents.is_numeric()
     };
-    let most_fields = (budget - goals.len()).min(MOST_FIELD_SCORES) / goals.len();
+    let field_budget = if goals.len() <= MOST_GOALS_OF_A_FIELD { MOST_FIELD_SCORES } else { 0 };
+    let most_fields = (budget - goals.len()).min(field_budget) / goals.len();
     let fields = vocabulary.fields.iter().filter(is_rich).take(most_fields).map(Some);
     let sources: Vec<Option<&FieldTerms>> = [None].into_iter().chain(fields).collect();
 
