@@ -68,7 +68,7 @@ def skrub(records: list[Any]) -> None:
     rows = [flat(record) for record in records]
     counts = Counter(path for row in rows for path in row)
     frame = pd.DataFrame(rows, columns=[path for path, n in counts.most_common(MOST_PATHS) if n >= LEAST_RECORDS])
-    for name in frame.select_dtypes(object):
+    for name in frame.columns[frame.dtypes.eq(np.dtype(object))]:
         frame[name] = frame[name].map(str, na_action="ignore")
     TableVectorizer().fit_transform(frame).to_numpy(np.float32)
 

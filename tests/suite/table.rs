@@ -131,7 +131,8 @@ fn random_labels_score_at_chance_on_the_fitted_records() {
         let table = Encoder::load(folder.path("model.json")).unwrap();
 
         let scores = table.columns().unwrap().iter().enumerate().filter(|(_, column)| column.is_score);
-        assert_eq!(scores.clone().count(), 3);
+        // Many records share each user, so only the text has a score of its own.
+        assert_eq!(scores.clone().count(), 2);
         for (at, column) in scores {
             let values = rows.chunks(4 * table.dim()).map(|row| f32::from_le_bytes(row.as_chunks().0[at]));
             let cases: Vec<_> = values.zip(records.lines().map(|line| line.contains("true"))).take(800).collect();

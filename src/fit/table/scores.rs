@@ -7,12 +7,13 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use half::f16;
+use hashbrown::HashSet;
 use rayon::prelude::*;
 
 use super::ridge::{self, FOLDS, Lesson, Ridge};
 use super::vocabulary::{FieldTerms, Vocabulary, unit_parts};
 use crate::bind::SparseRows;
-use crate::encoder::table::key_of;
+use crate::encoder::table::{key_of, within};
 use crate::fit::classes::{Classes, quantities};
 use crate::fit::example::Example;
 use crate::hash::mix;
@@ -102,12 +103,19 @@ pub(super) fn learn<'a>(
     if goals.is_empty() {
         return Default::default();
     }
+    let all_keys: Vec<u64> = rows.iter().map(key_of).collect();
     let is_rich = |field: &&FieldTerms| {
         field.terms.len() >= LEAST_TERMS && vocabulary.fields.len() > 1 && !field.contents.is_numeric()
     };
     let field_budget = if goals.len() <= MOST_GOALS_OF_A_FIELD { MOST_FIELD_SCORES } else { 0 };
     let most_fields = (budget - goals.len()).min(field_budget) / goals.len();
-    let fields = vocabulary.fields.iter().filter(is_rich).take(most_fields).map(Some);
+    let fields = vocabulary
+        .fields
+        .iter()
+        .filter(is_rich)
+        .filter(|field| seldom_repeats(field, rows, &all_keys))
+        .take(most_fields)
+        .map(Some);
     let sources: Vec<Option<&FieldTerms>> = [None].into_iter().chain(fields).collect();
 
     // An abridged record's key is not that of the whole record, so it would not be known again.
@@ -117,7 +125,6 @@ pub(super) fn learn<'a>(
     if taught.is_empty() {
         return Default::default();
     }
-    let all_keys: Vec<u64> = rows.iter().map(key_of).collect();
     let keys: Vec<u64> = taught.iter().map(|&at| all_keys[at]).collect();
     let orders = ridge::orders(taught.len());
 
@@ -136,6 +143,21 @@ pub(super) fn learn<'a>(
     let scores: Vec<Scores<'_>> = sources.into_par_iter().map(learn_from).collect();
     let held_out = held_out(&scores, &keys);
     (scores, held_out)
+}
+
+/// Whether most records have a value of their own in the field. Where many share one, its scores differ only by the
+/// fold that each leaves out, and a tree that knows the value could work back from that to the fold's labels.
+fn seldom_repeats(field: &FieldTerms, rows: &SparseRows, keys: &[u64]) -> bool {
+    let mut records = HashSet::new();
+    let mut values = HashSet::new();
+    for (row, &key) in rows.iter().zip(keys) {
+        let part = within(row, &field.terms);
+        if !part.indices.is_empty() {
+            records.insert(key);
+            values.insert(key_of(part));
+        }
+    }
+    2 * values.len() >= records.len()
 }
 
 fn held_out(scores: &[Scores<'_>], keys: &[u64]) -> HeldOut {
