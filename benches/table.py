@@ -1,17 +1,11 @@
 """Times `--preset table` against flattening and skrub, and its encoding against the default preset's."""
 
 import json
-from collections import Counter, defaultdict
-from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from statistics import fmean
-from typing import Any
 
-import numpy as np
-import pandas as pd
 from harness import SPEED_SETS, Bench, main, seconds, table
-from skrub import TableVectorizer
+from job_peers import skrub
 
 # A field of each speed set that someone might predict.
 LABELS = {
@@ -21,56 +15,6 @@ LABELS = {
     "restaurants": ".cuisine",
     "zeek_dns": ".qtype_name",
 }
-MOST_PATHS = 300
-LEAST_RECORDS = 10
-SHORT_ARRAY = 4
-
-
-def leaves(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
-    """Each scalar with its path, each array's length, and each position of a short array of numbers."""
-    match value:
-        case dict():
-            for key, member in value.items():
-                yield from leaves(member, f"{path}.{key}")
-        case list():
-            yield f"{path}#length", len(value)
-            if len(value) <= SHORT_ARRAY and are_numbers(value):
-                yield from ((f"{path}[{position}]", number) for position, number in enumerate(value))
-            for element in value:
-                yield from leaves(element, f"{path}[]")
-        case None:
-            pass
-        case _:
-            yield path, value
-
-
-def are_numbers(values: list[Any]) -> bool:
-    return all(isinstance(value, int | float) for value in values)
-
-
-def flat(record: Any) -> dict[str, Any]:
-    """One cell for each path. Under an array, numbers give their mean and range, and text is joined."""
-    found = defaultdict(list)
-    for path, value in leaves(record):
-        found[path].append(value)
-    cells: dict[str, Any] = {}
-    for path, values in found.items():
-        if "[]" not in path:
-            cells[path] = values[0]
-        elif are_numbers(values):
-            cells.update({f"{path}#mean": fmean(values), f"{path}#least": min(values), f"{path}#greatest": max(values)})
-        else:
-            cells[path] = " ".join(map(str, values))
-    return cells
-
-
-def skrub(records: list[Any]) -> None:
-    rows = [flat(record) for record in records]
-    counts = Counter(path for row in rows for path in row)
-    frame = pd.DataFrame(rows, columns=[path for path, n in counts.most_common(MOST_PATHS) if n >= LEAST_RECORDS])
-    for name in frame.columns[frame.dtypes.eq(np.dtype(object))]:
-        frame[name] = frame[name].map(str, na_action="ignore")
-    TableVectorizer().fit_transform(frame).to_numpy(np.float32)
 
 
 def fit_and_encode(bench: Bench, source: Path, *flags: str) -> float:
@@ -84,7 +28,7 @@ def against_skrub(bench: Bench) -> None:
     def row(name: str) -> list[str]:
         source = bench.speed_set(name)
         records = [json.loads(line) for line in source.read_bytes().splitlines()]
-        peer = seconds(partial(skrub, records), repeats=1)
+        peer = seconds(partial(skrub, records, []), repeats=1)
         ours = [fit_and_encode(bench, source), fit_and_encode(bench, source, "--label", LABELS[name])]
         return [name, f"{peer:.2f} s", *(f"{time:.2f} s, {peer / time:.0f}x" for time in ours)]
 
