@@ -59,7 +59,7 @@ class Population:
             at = self.rng.choice((3, 6, 9))
             return text[:at] + self.rng.choice(string.digits) + text[at + 1 :]
         letter = self.rng.choice(string.ascii_lowercase)
-        a, b = text[at : at + 2]
+        a, b = text[at], text[at + 1]
         return text[:at] + self.rng.choice((b, b + a, letter + b, a + letter + b)) + text[at + 2 :]
 
     def damage(self, person: Person) -> Person:
