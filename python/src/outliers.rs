@@ -13,6 +13,9 @@ use crate::errors::{exception, exception_from, refused, to_json};
 use crate::records::{Records, Texts};
 use crate::watch::watch;
 
+/// Says something about each of some records.
+type Judge<T> = fn(&outliers::Baseline, &[&[u8]]) -> jsonvec::Result<Vec<T>>;
+
 #[pyclass(frozen, module = "jsonvec._native")]
 pub struct Baseline(outliers::Baseline);
 
@@ -23,7 +26,7 @@ impl Baseline {
         py: Python<'_>,
         records: Records,
         threads: usize,
-        judge: fn(&outliers::Baseline, &[&[u8]]) -> jsonvec::Result<Vec<T>>,
+        judge: Judge<T>,
     ) -> PyResult<Vec<T>> {
         let baseline = self.0.clone();
         watch(py, blocks::threads(records.len, threads), move |monitor| {

@@ -97,7 +97,7 @@ def test_groups_keep_a_label_from_the_rest_of_its_group(preset: str) -> None:
     visits = [{"note": f"patient{group} common visit{at % 4}"} for at, group in enumerate(groups)]
 
     def leak(**arguments: Any) -> float:
-        """The most that a row's label shifts its score or, without scores, the weight of the patient's word."""
+        """How well a score follows the label or, without scores, how near rows are to those that saw every label."""
         vectorizer = JsonVectorizer(preset=preset, learn="labels")
         rows = vectorizer.fit_transform(visits, labels, **arguments)
         if columns := vectorizer.encoder_.columns:
