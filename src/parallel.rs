@@ -16,6 +16,8 @@ use crate::{Error, Result};
 
 const MAX_THREADS: usize = 1024;
 const SPINS: usize = 1000;
+/// A job with more text than this is large.
+pub(crate) const LARGE_BYTES: usize = 12 << 20;
 
 /// A pool of `threads` threads, or of one for each core if that is 0.
 ///
@@ -34,6 +36,12 @@ pub(crate) trait Job {
     /// A large job is done alone, and its worker is then made anew. So its memory is never needed twice over, however
     /// many threads there are.
     fn is_large(&self) -> bool;
+}
+
+impl Job for Vec<u8> {
+    fn is_large(&self) -> bool {
+        self.len() > LARGE_BYTES
+    }
 }
 
 impl<T> Job for &[T] {

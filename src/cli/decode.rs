@@ -44,7 +44,7 @@ pub(super) fn decode(args: DecodeArgs, global: &Global) -> anyhow::Result<()> {
     let row = SparseRow { indices: &stored.indices, values: &stored.values };
     pool.install(|| vectors.verify())?;
 
-    let input = args.lookup.read.input(args.vocabulary, &Options::default(), global)?;
+    let input = args.lookup.read.input(args.vocabulary, global)?;
     let progress = Progress::new(&input, global.quiet, false);
     let (mut vocabulary, summary) = pool.install(|| read_vocabulary(&encoder, &input, &progress))?;
     progress.finish(&summary, "");

@@ -27,7 +27,7 @@ pub(super) struct ReadArgs {
 
 impl ReadArgs {
     /// `-`, or no file at all, is standard input.
-    pub fn input(self, files: Vec<PathBuf>, options: &Options, global: &Global) -> Result<Input> {
+    pub fn input(self, files: Vec<PathBuf>, global: &Global) -> Result<Input> {
         require!(
             !files.is_empty() || !std::io::stdin().is_terminal(),
             "no input: name a file, pipe records in, or pass `-` to type them"
@@ -38,7 +38,6 @@ impl ReadArgs {
             records: self.records,
             skip_invalid: self.skip_invalid,
             threads: global.threads,
-            required: options.required_paths(),
             ..Input::default()
         };
         for file in files {
@@ -78,6 +77,6 @@ pub(super) struct InputArgs {
 impl InputArgs {
     pub fn resolve(self, global: &Global) -> Result<(Options, Input)> {
         let options = self.settings.options();
-        self.read.input(self.files, &options, global).map(|input| (options, input))
+        self.read.input(self.files, global).map(|input| (options, input))
     }
 }

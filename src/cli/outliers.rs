@@ -70,12 +70,12 @@ impl OutliersArgs {
         let only_saves =
             has_baseline && self.save_baseline.is_some() && self.files.is_empty() && io::stdin().is_terminal();
         let files = if only_saves { vec!["-".into()] } else { self.files };
-        let mut input = self.read.input(files, &options, global)?;
+        let mut input = self.read.input(files, global)?;
         if only_saves {
             input.sources.clear();
         }
         let mut baseline =
-            Input { sources: Vec::new(), required: Vec::new(), bytes_read: Default::default(), ..input.clone() };
+            Input { sources: Vec::new(), bytes_read: Default::default(), ..input.clone() };
         for path in self.baseline {
             match path.as_os_str() == "-" {
                 true => baseline.sources.push(Source::Stdin),

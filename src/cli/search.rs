@@ -263,7 +263,7 @@ fn search_on_pool(args: SearchArgs, global: &Global) -> anyhow::Result<()> {
         let input = Input { sources, records: Some(".".parse()?), ..Input::default() };
         searcher.stream(&input, &options, &stored, |answers| printer.answers(&answers))?;
     } else {
-        let input = args.lookup.read.input(args.queries.into_iter().collect(), &Options::default(), global)?;
+        let input = args.lookup.read.input(args.queries.into_iter().collect(), global)?;
         let summary = searcher.stream(&input, &options, &stored, |answers| printer.answers(&answers))?;
         stored.clear_bar();
         Progress::new(&input, global.quiet, true).finish(&summary, "");

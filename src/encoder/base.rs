@@ -205,16 +205,23 @@ impl Encoder {
 
     /// The chosen paths that must match some record, and have not yet been seen to.
     pub fn unchecked_paths(&self) -> Vec<RequiredPath> {
-        if self.required.have_matched.load(Ordering::Relaxed) { Vec::new() } else { self.required.paths.clone() }
+        let mut paths = self.required.paths.clone();
+        paths.retain(|required| !required.path.is_optional() && !self.required.have_matched.load(Ordering::Relaxed));
+        paths
+    }
+
+    /// Whether the caller gave paths for this setting, and not only a saved model.
+    pub(crate) fn was_given(&self, setting: Setting) -> bool {
+        self.required.paths.iter().any(|required| required.setting == setting)
     }
 
     /// The same encoder, with these paths still to be checked in place of its own. It is as cheap as a clone.
     pub fn with_unchecked_paths(&self, mut paths: Vec<RequiredPath>) -> Self {
-        paths.retain(|required| !required.path.is_optional());
         for required in &mut paths {
             required.path = self.settings().adapt(&required.path);
         }
-        let required = RequiredPaths { have_matched: AtomicBool::new(paths.is_empty()), paths };
+        let are_optional = paths.iter().all(|required| required.path.is_optional());
+        let required = RequiredPaths { have_matched: AtomicBool::new(are_optional), paths };
         Self { shared: self.shared.clone(), required: Arc::new(required) }
     }
 

@@ -45,7 +45,7 @@ pub fn encode(encoder: &Encoder, job: &Encode, monitor: &dyn Monitor) -> Result<
         label: carried.iter().position(|name| Some(name.as_str()) == label),
         carried,
         names_files: input.names_files(),
-        needs_provenance: needs_provenance(encoder, &plan.input, group_by),
+        needs_provenance: needs_provenance(encoder, input, group_by),
     };
     Writer::create(output, rows, &files_read(encoder, input))?.write(|destination| plan.run(destination, monitor))
 }
@@ -79,7 +79,7 @@ pub fn encode_into(
 fn needs_provenance(encoder: &Encoder, input: &Input, group_by: &[Path]) -> Option<Setting> {
     // A saved model may carry fields that this run's caller never asked for.
     let asked_to_carry = |setting, paths: &[Path]| match encoder.model_file() {
-        Some(_) => input.required.iter().any(|required| required.setting == setting),
+        Some(_) => encoder.was_given(setting),
         None => !paths.is_empty(),
     };
     let reasons = [

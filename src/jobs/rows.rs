@@ -81,7 +81,7 @@ impl Pipeline<'_, '_> {
 
     /// Gives the sink the rows that `work` makes from each job. `records` is the number of records behind the rows, if
     /// it is not theirs.
-    pub fn run<J>(
+    pub fn run<J: parallel::Job>(
         self,
         jobs: Jobs<'_, J>,
         records: Option<u64>,

@@ -68,8 +68,7 @@ pub(super) fn link(args: LinkArgs, global: &Global) -> anyhow::Result<()> {
     let settings = args.settings.options();
     let mut linker = Linker::new(&settings)?;
 
-    // The linker checks the chosen paths itself, against both tables together.
-    let left = Input { required: Vec::new(), ..args.read.input(Vec::from_iter(args.left), &settings, global)? };
+    let left = args.read.input(Vec::from_iter(args.left), global)?;
     let right = args.right.map(|file| second_input(&left, file)).transpose()?;
     let mut sources = files_read(linker.encoder(), &left);
     sources.extend(right.iter().flat_map(|right| right.sources.clone()));

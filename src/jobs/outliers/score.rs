@@ -96,7 +96,7 @@ impl Scoring<'_> {
         })
     }
 
-    fn run<J>(
+    fn run<J: parallel::Job>(
         &self,
         jobs: Jobs<'_, J>,
         report: Report<'_>,
