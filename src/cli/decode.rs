@@ -8,11 +8,11 @@ use super::args::{Global, one_of};
 use super::input::LookupArgs;
 use super::progress::Progress;
 use super::report::{Report, say};
+use crate::SparseRow;
 use crate::explain::decode::{DecodeOptions, Found, Method};
 use crate::jobs::{read_vocabulary, thread_pool};
 use crate::record::Path;
 use crate::store::Vectors;
-use crate::{Options, SparseRow};
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  jsonvec decode vecs.npy --row 3 --vocabulary data.jsonl --path .name")]

@@ -74,8 +74,7 @@ impl OutliersArgs {
         if only_saves {
             input.sources.clear();
         }
-        let mut baseline =
-            Input { sources: Vec::new(), bytes_read: Default::default(), ..input.clone() };
+        let mut baseline = Input { sources: Vec::new(), bytes_read: Default::default(), ..input.clone() };
         for path in self.baseline {
             match path.as_os_str() == "-" {
                 true => baseline.sources.push(Source::Stdin),

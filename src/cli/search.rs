@@ -18,7 +18,7 @@ use crate::jobs::{Answer, Condition, Monitor, Scoring, Searcher, rows_where, thr
 use crate::store::Vectors;
 use crate::vectors::rows::Rows;
 use crate::vectors::search::{self, Hit, SearchOptions};
-use crate::{Error, Notice, Options, Result};
+use crate::{Error, Notice, Result};
 
 pub(super) fn cosine(text: &str) -> Result<f32, &'static str> {
     text.parse().ok().filter(|cosine| (-1.0..=1.0).contains(cosine)).ok_or("a cosine is from -1 to 1")

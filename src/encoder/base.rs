@@ -8,12 +8,12 @@ use fearless_simd::Level;
 
 use super::drift::{Drift, Watcher};
 use super::session::Session;
-use crate::Result;
 use crate::bind::{Binder, Codebook, Dictionary};
 use crate::record::{Parser, Path, PathCheck, RequiredPath};
 use crate::space::fitted::columns::Column;
 use crate::space::{Binding, Model, Quantiles, Settings};
 use crate::terms::{Notice, Notices, Plan};
+use crate::{Result, Setting};
 
 /// Turns JSON records into vectors. It is cheap to clone, and any number of threads may share it.
 ///

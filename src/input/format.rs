@@ -80,7 +80,7 @@ pub(super) const SIGNATURE_BYTES: usize = 265;
 pub(super) fn foreign_format(head: &[u8]) -> Option<&'static str> {
     Some(match head {
         [b'P', b'A', b'R', b'1', 0x15, ..] | [b'P', b'A', b'R', b'E', ..=0x1f, ..] => {
-            "this is a Parquet file, and jsonvec reads JSON and CSV; docs/recipes.md shows how to pipe it in through DuckDB"
+            "this is a Parquet file, and jsonvec reads JSON and CSV; docs/recipes.md shows how to convert it with DuckDB"
         }
         [b'P', b'K', 3, 4, ..] => "this is a zip archive or an Excel workbook; unpack it, or save the sheet as CSV",
         [0xd0, 0xcf, 0x11, 0xe0, ..] => "this is an Excel workbook; save the sheet as CSV",

@@ -99,9 +99,9 @@ impl Settings {
         }
     }
 
-    /// Makes these the settings of a model fitted to `label`.
-    pub(crate) fn prepare_fit(&mut self, label: Option<&Path>) {
-        self.numbers.ranks = self.fit.ranks[usize::from(label.is_some())].clone();
+    /// Makes these the settings of a model fitted to labels or not. The `label` field, if any, is left out of its rows.
+    pub(crate) fn prepare_fit(&mut self, is_labelled: bool, label: Option<&Path>) {
+        self.numbers.ranks = self.fit.ranks[usize::from(is_labelled)].clone();
         merge(&mut self.exclude, &Vec::from_iter(label.cloned()), Path::eq);
     }
 

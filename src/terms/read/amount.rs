@@ -257,6 +257,6 @@ fn likely_mark(numeral: &str) -> Option<DecimalMark> {
     let is_comma = numeral[last..].starts_with(',');
     let repeats = before.contains(if is_comma { ',' } else { '.' });
     let could_be_thousands = after.len() == 3 && (1..=3).contains(&before.len()) && !before.starts_with('0');
-    let is_decimal = !repeats && !(is_comma && could_be_thousands);
-    Some(if is_comma == is_decimal { DecimalMark::Comma } else { DecimalMark::Point })
+    let is_grouping = repeats || (is_comma && could_be_thousands);
+    Some(if is_comma == is_grouping { DecimalMark::Point } else { DecimalMark::Comma })
 }

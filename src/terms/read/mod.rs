@@ -11,4 +11,4 @@ mod unicode;
 mod units;
 
 pub(super) use reader::Reader;
-pub(crate) use unicode::{fold, word_form};
+pub(crate) use unicode::word_form;

@@ -161,7 +161,7 @@ pub fn tile<S: Simd>(
         Precision::Short => multiply::<S, false>(simd, queries.words, rows.words),
     };
     let mut passed = [0; TILE_ROWS];
-    for half in 0..2 {
+    for half in [0, 1] {
         let first = half * lanes;
         let corrections = S::i32s::from_slice(simd, &queries.corrections[first..][..lanes]);
         let steps = S::f32s::from_slice(simd, &queries.steps[first..][..lanes]);
