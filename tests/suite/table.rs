@@ -114,8 +114,12 @@ fn topics_gather_words_that_are_used_together() {
             .map(|name| cell(&table, &json!({"text": text}), name).abs())
             .sum()
     };
-    assert!(weight("sea", "sea1 sea2 sea3 sea4") > 2.0 * weight("law", "sea1 sea2 sea3 sea4"));
-    assert!(weight("law", "law1 law2 law3 law4") > 2.0 * weight("sea", "law1 law2 law3 law4"));
+    // Only two directions are in the data. The other topics follow chance pairings, and partly mix the themes.
+    for (theme, other) in [("sea", "law"), ("law", "sea")] {
+        let text = Vec::from_iter((0..30).map(|word| format!("{theme}{word}"))).join(" ");
+        let (own, foreign) = (weight(theme, &text), weight(other, &text));
+        assert!(own > 2.0 * foreign, "{theme}: {own} against {foreign}");
+    }
 }
 
 #[test]
