@@ -16,6 +16,8 @@
 //!
 //! [`Encoder`] encodes records in memory, [`run`] encodes and fits whole files, and [`analysis`] uses the vectors.
 
+// A few private helpers have no caller but the command line.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 #![warn(missing_docs)]
 
 const _: () = assert!(cfg!(target_endian = "little"), "hashes and rows are read and written as little-endian bytes");

@@ -19,13 +19,15 @@ const VERIFY_ROWS: usize = 96;
 /// One or more `.npy` or `.npz` files of one space, whose rows are numbered through all of them in order.
 ///
 /// ```
+/// use jsonvec::run::{Encode, encode};
 /// use jsonvec::store::{Output, Vectors};
 /// use jsonvec::{Encoder, Options, input::Input};
 ///
 /// let folder = tempfile::tempdir()?;
 /// let path = folder.path().join("customers.npy");
 /// let encoder = Encoder::new(&Options { keep: vec![".id".parse()?], ..Options::default() })?;
-/// jsonvec::run::encode(&encoder, &Input::file("fixtures/customers.jsonl"), &Output::file(&path), None, &())?;
+/// let input = Input::file("fixtures/customers.jsonl");
+/// encode(&encoder, &Encode { input, output: Output::file(&path), ..Encode::default() }, &())?;
 ///
 /// let vectors = Vectors::open(&[path])?;
 /// assert_eq!(vectors.row(17)?.len(), 1024);
