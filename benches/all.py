@@ -1,4 +1,4 @@
-"""Times every command, setting, input form and output format, and prints the tables of docs/benchmarks.md."""
+"""Times `encode` with every setting and input form, and `fit`, dense `search` and `decode`."""
 
 import subprocess
 import sys
@@ -11,13 +11,10 @@ from harness import Bench, main
 
 def headline(bench: Bench) -> None:
     files = sorted((bench.data / "speed").glob("*.jsonl.gz"))
-    subprocess.run([sys.executable, Path(__file__).with_name("speed.py"), bench.binary, *files], check=True)
-
-
-def python(bench: Bench) -> None:
-    subprocess.run([sys.executable, Path(__file__).with_name("bindings.py"), bench.data], check=True)
+    for flags in ([], ["--sparse"]):
+        subprocess.run([sys.executable, Path(__file__).with_name("speed.py"), bench.binary, *files, *flags], check=True)
 
 
 if __name__ == "__main__":
-    of_encode = [encoding.inputs, encoding.outputs, encoding.settings, encoding.shapes, encoding.scale, encoding.memory]
-    main(__doc__, [headline, *of_encode, encoding.dense, commands.fit, commands.search, commands.decode, python])
+    of_encode = [encoding.inputs, encoding.settings, encoding.shapes, encoding.scale, encoding.memory]
+    main(__doc__, [headline, *of_encode, encoding.dense, commands.fit, commands.search, commands.decode])

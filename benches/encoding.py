@@ -1,11 +1,9 @@
 """Times `encode` on each input form, output format, setting and shape, beside a peer or a limit."""
 
 import json
-import os
 from collections.abc import Iterator
 from multiprocessing import Pool
 
-import numpy as np
 import numpy_mbat
 import orjson
 import shapes as synthetic
@@ -47,30 +45,6 @@ def inputs(bench: Bench) -> None:
         ["input", "s", "beside", "s", "times as long"],
         rows(),
     )
-
-
-def outputs(bench: Bench) -> None:
-    source = bench.speed_set("adult", USUAL)
-    discarded = bench.encode(source)
-
-    def rows() -> Rows:
-        for name, *flags in (["npy"], ["npy", "--dtype", "f16"], ["raw"], ["csv"], ["jsonl"], ["parquet"]):
-            path, times, disk = bench.scratch / f"out.{name}", [], []
-            for _ in range(3):
-                times.append(bench.time("encode", source, "-o", path, *flags, repeats=1))
-                size = path.stat().st_size
-                path.unlink()
-                disk.append(seconds(lambda: speed.write_plainly(path, size), 1))
-                path.unlink()
-            yield beside(
-                " ".join([name, *flags]), min(times), "a plain write, or encoding if slower", max(min(disk), discarded)
-            )
-
-    table("Output formats (adult, 293,052 rows)", ["output", "s", "beside", "s", "times as long"], rows())
-    bench.run("encode", source, "-o", "out.npy")
-    matrix = np.load(bench.scratch / "out.npy", mmap_mode="r")
-    savetxt = seconds(lambda: np.savetxt(os.devnull, matrix[:3000], "%.9g", ",")) / 3000 * len(matrix)
-    print(f"\nEncoding to CSV is {savetxt / bench.time('encode', source):.0f} times as fast as `numpy.savetxt` alone.")
 
 
 def settings(bench: Bench) -> None:
