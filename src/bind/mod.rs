@@ -11,6 +11,7 @@ mod diagonal;
 mod dictionary;
 mod haar;
 pub mod hdc;
+mod links;
 mod permutation;
 mod sparse_rows;
 mod sum;

@@ -7,6 +7,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{i16x32, i32x16, u16x32, u32x16};
 use rand_chacha::rand_core::Rng;
 
+use super::links::{Link, Links, Round};
 use super::sum::{self, Cell, Quantized};
 use super::words::{Quad, Words, quad_bits};
 use crate::hash::stream;
@@ -19,19 +20,12 @@ const GROUP: usize = LANES / 4;
 /// Terms are placed this many at a time, and then added.
 const BLOCK: usize = 256;
 
-/// One round of a step's bijection. Each 16-bit number is held twice, as 32 bits fill a vector in one load.
-#[derive(Clone, Copy)]
-struct Round {
-    /// Odd.
-    multiplier: u32,
-    addend: u32,
-}
-
-/// The last step of a path.
-#[derive(Clone, Copy)]
-struct Link {
-    rounds: [Round; 2],
-    parent: PathId,
+/// Each 16-bit number is held twice, as 32 bits fill a vector in one load.
+fn draw_rounds(step_hash: u64) -> [Round; 2] {
+    let mut stream = stream(step_hash);
+    let twice = |half: u32| half * 0x1_0001;
+    let round = |word: u32| Round { multiplier: twice(word & 0xffff | 1), addend: twice(word >> 16) };
+    [(); 2].map(|()| round(stream.next_u32()))
 }
 
 /// Coordinates on their way through the steps of a path.
@@ -118,9 +112,7 @@ struct Block {
 
 pub(super) struct Permutation {
     domain: Domain,
-    /// By path, for this generation of paths.
-    links: Vec<Link>,
-    generation: u64,
+    links: Links,
     block: Box<Block>,
     /// As long as any 16-bit coordinate, so that adding needs no bounds check.
     narrow: Vec<i32>,
@@ -136,26 +128,12 @@ impl Permutation {
         let mask = (dim.next_power_of_two() - 1) as u16;
         Self {
             domain: Domain { dim, mask, shift: bits.div_ceil(2) },
-            links: Vec::new(),
-            generation: 0,
+            links: Links::default(),
             block: Box::new(Block { drawn_at: [0; _], drawn_bits: [0; _], at: [0; _], signs: [0; _], values: [0; _] }),
             narrow: vec![0; MAX_DIM + 16],
             wide: Vec::new(),
             unbound: Vec::new(),
         }
-    }
-
-    #[inline(never)]
-    fn update(&mut self, paths: &Paths) {
-        if std::mem::replace(&mut self.generation, paths.generation) != paths.generation {
-            self.links.clear();
-        }
-        self.links.extend(paths.nodes()[self.links.len()..].iter().map(|node| {
-            let mut stream = stream(node.step_hash);
-            let twice = |half: u32| half * 0x1_0001;
-            let round = |word: u32| Round { multiplier: twice(word & 0xffff | 1), addend: twice(word >> 16) };
-            Link { rounds: [(); 2].map(|()| round(stream.next_u32())), parent: node.parent }
-        }));
     }
 
     #[inline(always)]
@@ -168,9 +146,7 @@ impl Permutation {
         normalize: bool,
         row: &mut [f32],
     ) {
-        if self.links.len() != terms.paths.nodes().len() || self.generation != terms.paths.generation {
-            self.update(terms.paths);
-        }
+        self.links.update(terms.paths, draw_rounds);
         let sparse = !words.quads.is_empty() && words.dictionary.is_none();
         if sparse && quantized.narrow {
             let mut buffer = std::mem::take(&mut self.narrow);
@@ -196,11 +172,11 @@ impl Permutation {
     /// Where the last step of `path` takes each coordinate, and with what sign.
     #[inline(always)]
     pub fn moves<S: Simd>(&mut self, simd: S, paths: &Paths, path: PathId) -> Vec<(usize, f32)> {
-        self.update(paths);
+        self.links.update(paths, draw_rounds);
         let domain = self.domain;
         let mut moves = Vec::new();
         for first in (0..domain.dim).step_by(LANES) {
-            let Moving { at, signs } = domain.step(&self.links[path as usize], domain.coordinates(simd, first));
+            let Moving { at, signs } = domain.step(&self.links.by_path[path as usize], domain.coordinates(simd, first));
             let signs = signs.as_slice().iter().map(|&sign| if sign >> 15 == 1 { -1.0 } else { 1.0 });
             moves.extend(at.as_slice().iter().map(|&at| usize::from(at)).zip(signs));
         }
@@ -219,7 +195,7 @@ impl Permutation {
         sum: &mut [C],
     ) {
         let domain = self.domain;
-        let links = &self.links[..];
+        let links = &self.links.by_path[..];
         let block = &mut *self.block;
         for (number, quad) in words.quads.iter().enumerate() {
             let used = i32x16::from_fn(simd, |lane| -i32::from(quad.sizes[lane % 4] > 0));
@@ -255,8 +231,11 @@ impl Permutation {
             }
             for (number, cells) in self.unbound.chunks_mut(LANES).enumerate() {
                 if cells.iter().fold(0, |any, cell| any | cell) != 0 {
-                    let [Moving { at, signs }] =
-                        self.domain.apply(&self.links, run.path, [self.domain.coordinates(simd, number * LANES)]);
+                    let [Moving { at, signs }] = self.domain.apply(
+                        &self.links.by_path,
+                        run.path,
+                        [self.domain.coordinates(simd, number * LANES)],
+                    );
                     for ((cell, &at), &sign) in cells.iter_mut().zip(at.as_slice()).zip(signs.as_slice()) {
                         let flip = i64::from(sign as i16 >> 15);
                         sum[usize::from(at)] += (std::mem::take(cell) ^ flip) - flip;

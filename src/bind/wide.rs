@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use rand_chacha::rand_core::Rng;
 
+use super::links::{Link, Links, Round};
 use super::sparse_rows::SparseRows;
 use super::sum::{Cell, Quantized};
 use crate::hash::{nth, stream};
@@ -14,19 +15,9 @@ use crate::terms::{PathId, Paths, Terms};
 /// The entries that are bound together.
 const LANES: usize = 8;
 
-/// One round of a step's bijection.
-#[derive(Clone, Copy)]
-struct Round {
-    /// Odd.
-    multiplier: u32,
-    addend: u32,
-}
-
-/// The last step of a path.
-#[derive(Clone, Copy)]
-struct Link {
-    rounds: [Round; 2],
-    parent: PathId,
+fn draw_rounds(step_hash: u64) -> [Round; 2] {
+    let mut stream = stream(step_hash);
+    [(); 2].map(|()| Round { multiplier: stream.next_u32() | 1, addend: stream.next_u32() })
 }
 
 /// Coordinates on their way through the steps of a path.
@@ -86,9 +77,7 @@ pub(super) struct Wide {
     domain: Domain,
     /// A word vector has one entry in each of these blocks.
     blocks: Vec<Range<u32>>,
-    /// By path, for this generation of paths.
-    links: Vec<Link>,
-    generation: u64,
+    links: Links,
     /// One entry of each term's word vector, before binding.
     drawn_at: Vec<u32>,
     drawn_signs: Vec<u32>,
@@ -105,8 +94,7 @@ impl Wide {
         Self {
             domain: Domain { dim: dim as u32, bits: dim.next_power_of_two().ilog2() },
             blocks: (0..nonzeros).map(|block| edge(block)..edge(block + 1)).collect(),
-            links: Vec::new(),
-            generation: 0,
+            links: Links::default(),
             drawn_at: Vec::new(),
             drawn_signs: Vec::new(),
             bound: Vec::new(),
@@ -119,7 +107,7 @@ impl Wide {
     /// Adds the terms' row to `rows`.
     #[inline(always)]
     pub fn push(&mut self, terms: Terms<'_>, quantized: &Quantized, normalize: bool, rows: &mut SparseRows) {
-        self.update(terms.paths);
+        self.links.update(terms.paths, draw_rounds);
         let len = terms.len() * self.blocks.len();
         self.bound.resize(len + LANES, Entry::default());
         for number in 0..self.blocks.len() {
@@ -141,25 +129,12 @@ impl Wide {
 
     /// Where the last step of `path` takes each coordinate, and with what sign.
     pub fn moves(&mut self, paths: &Paths, path: PathId) -> Vec<(usize, f32)> {
-        self.update(paths);
+        self.links.update(paths, draw_rounds);
         let moved = (0..self.domain.dim)
-            .map(|at| self.domain.step(&self.links[path as usize], Moving { at: [at], signs: [0] }));
+            .map(|at| self.domain.step(&self.links.by_path[path as usize], Moving { at: [at], signs: [0] }));
         moved
             .map(|Moving { at: [at], signs: [sign] }| (at as usize, if sign >> 31 == 1 { -1.0 } else { 1.0 }))
             .collect()
-    }
-
-    /// Makes a link for each path that is new.
-    #[inline(always)]
-    fn update(&mut self, paths: &Paths) {
-        if std::mem::replace(&mut self.generation, paths.generation) != paths.generation {
-            self.links.clear();
-        }
-        for node in &paths.nodes()[self.links.len()..] {
-            let mut stream = stream(node.step_hash);
-            let rounds = [(); 2].map(|()| Round { multiplier: stream.next_u32() | 1, addend: stream.next_u32() });
-            self.links.push(Link { rounds, parent: node.parent });
-        }
     }
 
     /// Finds entry `number` of each symbol's vector. The high half of a hash places it in its block, and the lowest bit
@@ -187,7 +162,7 @@ impl Wide {
                     Moving { at: lanes_of(&self.drawn_at, first), signs: lanes_of(&self.drawn_signs, first) };
                 let mut path = run.path;
                 while path != Paths::ROOT {
-                    let link = &self.links[path as usize];
+                    let link = &self.links.by_path[path as usize];
                     moving = self.domain.step(link, moving);
                     path = link.parent;
                 }
