@@ -9,6 +9,7 @@ use super::json::nested::Nested;
 use super::json::salvage::Salvage;
 use super::json::sequence::Sequence;
 use super::json::survey::{self, Collection};
+use super::sorter::Sorter;
 use super::source::Source;
 use super::text::Text;
 use super::window::Window;

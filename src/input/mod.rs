@@ -15,6 +15,7 @@ mod origin;
 mod provenance;
 mod required;
 mod schedule;
+mod sorter;
 mod source;
 mod tally;
 mod text;
@@ -97,6 +98,17 @@ impl Input {
     /// The total size of the sources, unless one is a stream. It asks the system about each file.
     pub fn size(&self) -> Option<u64> {
         self.sources.iter().map(Source::size).sum()
+    }
+
+    /// The same input, in which these paths must match too.
+    pub(crate) fn requiring(&self, paths: impl IntoIterator<Item = RequiredPath>) -> Self {
+        let mut input = self.clone();
+        for path in paths {
+            if !input.required.contains(&path) {
+                input.required.push(path);
+            }
+        }
+        input
     }
 
     /// Chunks of about `chunk_records` records. For a `stream`, none comes out until every required path has matched.

@@ -108,14 +108,9 @@ impl Plan {
         let label = label.map(adapt);
         let label = label.as_ref();
 
-        let mut input = input.clone();
         let grouping = group_by.iter().map(|path| Setting::GroupBy.requires(path));
         let labelling = label.map(|path| Setting::Label.requires(path));
-        for required in encoder.unchecked_paths().into_iter().chain(grouping).chain(labelling) {
-            if !input.required.contains(&required) {
-                input.required.push(required);
-            }
-        }
+        let input = input.requiring(encoder.unchecked_paths().into_iter().chain(grouping).chain(labelling));
         // A group's value is its first carried field, however a kept path spells that.
         let group = group_by.first();
         let others = encoder.kept().iter().chain(encoder.shown()).filter(|&path| Some(path) != group);

@@ -26,8 +26,7 @@ const CHUNK_RECORDS: usize = 1024;
 /// # Ok::<(), jsonvec::Error>(())
 /// ```
 pub fn inspect(encoder: &Encoder, input: &Input, monitor: &dyn Monitor) -> Result<(Inspection, Summary)> {
-    let mut input = input.clone();
-    input.required.extend(encoder.unchecked_paths());
+    let input = input.requiring(encoder.unchecked_paths());
     let (records, mut summary) = sample(&input, SAMPLE, &thread_pool(input.threads)?, monitor)?;
     // The paths have been checked against all the records, and may be absent from the sample.
     let encoder = encoder.with_unchecked_paths(Vec::new());

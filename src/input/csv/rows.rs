@@ -6,7 +6,8 @@ use super::header::{self, HEAD_BYTES, HEAD_LINES};
 use super::quotes::{StrayQuote, whole_rows};
 use super::table::Table;
 use crate::input::format::InputFormat;
-use crate::input::text::{Content, Part, Text};
+use crate::input::sorter::Sorter;
+use crate::input::text::{Content, Part};
 use crate::input::window::Window;
 use crate::record::MAX_RECORD_BYTES;
 use crate::{Error, Result};
@@ -23,41 +24,7 @@ pub(in crate::input) struct Rows {
     error: Option<Error>,
 }
 
-impl Rows {
-    /// Reads the header, and takes it from the window.
-    pub fn open(window: &mut Window, format: InputFormat) -> Result<Self> {
-        let head_len = read_head(window)?;
-        let header = header::find(&window.bytes()[..head_len], format);
-        let header = header.map_err(|fault| window.error(fault.offset, fault.cause))?;
-        window.skip(header.end);
-        let unquoted_table = Table { has_quoting: false, ..header.table.clone() }.into();
-        Ok(Self { table: header.table.into(), unquoted_table, error: None })
-    }
-
-    pub fn next(&mut self, window: &mut Window) -> Result<Option<Text>> {
-        loop {
-            if let Some(error) = self.error.take() {
-                return Err(error);
-            }
-            let mut parts = Vec::new();
-            let len = self.sort(window, &mut parts);
-            if len > 0 {
-                return Ok(Some(window.take(len, parts)));
-            }
-            if self.error.is_none() {
-                if window.ended {
-                    return Ok(None);
-                }
-                if window.is_past_limit() {
-                    let limit = MAX_RECORD_BYTES >> 20;
-                    return Err(window
-                        .error(0, format!("the row is larger than the limit of {limit} MiB, or has an open quote")));
-                }
-                window.grow()?;
-            }
-        }
-    }
-
+impl Sorter for Rows {
     /// Sorts the window's whole rows into parts, and returns their length.
     fn sort(&mut self, window: &Window, parts: &mut Vec<Part>) -> usize {
         let bytes = window.bytes();
@@ -90,6 +57,30 @@ impl Rows {
             }
             at = line_end;
         }
+    }
+
+    fn waiting_error(&mut self) -> &mut Option<Error> {
+        &mut self.error
+    }
+
+    fn check_size(window: &Window) -> Result<()> {
+        if !window.is_past_limit() {
+            return Ok(());
+        }
+        let limit = MAX_RECORD_BYTES >> 20;
+        Err(window.error(0, format!("the row is larger than the limit of {limit} MiB, or has an open quote")))
+    }
+}
+
+impl Rows {
+    /// Reads the header, and takes it from the window.
+    pub fn open(window: &mut Window, format: InputFormat) -> Result<Self> {
+        let head_len = read_head(window)?;
+        let header = header::find(&window.bytes()[..head_len], format);
+        let header = header.map_err(|fault| window.error(fault.offset, fault.cause))?;
+        window.skip(header.end);
+        let unquoted_table = Table { has_quoting: false, ..header.table.clone() }.into();
+        Ok(Self { table: header.table.into(), unquoted_table, error: None })
     }
 
     /// Most writers of TSV do not quote. So text between two quotes is no cell if it has the tabs of whole rows.

@@ -6,7 +6,8 @@
 
 use super::cursor::Cursor;
 use super::damage::{self, Damage, Habits, Line, Shape, closer_indent, is_opener};
-use crate::input::text::{Content, Part, Text};
+use crate::input::sorter::Sorter;
+use crate::input::text::{Content, Part};
 use crate::input::window::Window;
 use crate::record::Parser;
 use crate::record::syntax::RECORD_SEPARATOR;
@@ -35,27 +36,7 @@ enum Finding {
     Uncertain(Fault),
 }
 
-impl Salvage {
-    pub fn next(&mut self, window: &mut Window) -> Result<Option<Text>> {
-        loop {
-            if let Some(error) = self.error.take() {
-                return Err(error);
-            }
-            let mut parts = Vec::new();
-            let len = self.sort(window, &mut parts);
-            if len > 0 {
-                return Ok(Some(window.take(len, parts)));
-            }
-            if self.error.is_none() {
-                if window.ended {
-                    return Ok(None);
-                }
-                window.check_size()?;
-                window.grow()?;
-            }
-        }
-    }
-
+impl Sorter for Salvage {
     /// Sorts as much of the window as can be settled into runs of values and bad records, and returns its length.
     fn sort(&mut self, window: &Window, parts: &mut Vec<Part>) -> usize {
         // No word or character is cut short by the end of these bytes.
@@ -99,6 +80,16 @@ impl Salvage {
         at
     }
 
+    fn waiting_error(&mut self) -> &mut Option<Error> {
+        &mut self.error
+    }
+
+    fn check_size(window: &Window) -> Result<()> {
+        window.check_size()
+    }
+}
+
+impl Salvage {
     /// The length of the line that `bytes` start with, if it stands alone.
     #[inline]
     fn lone_line(&self, bytes: &[u8]) -> Option<usize> {

@@ -68,8 +68,7 @@ pub fn outliers(
     let read = [files_read(&encoder, &job.input), job.baseline.sources.clone()].concat();
     let saved = job.save_baseline.as_deref().map(|path| OutputFile::create(Some(path), &read)).transpose()?;
 
-    let mut input = job.input.clone();
-    input.required.extend(encoder.unchecked_paths());
+    let mut input = job.input.requiring(encoder.unchecked_paths());
     let learned = match job.baseline.sources.is_empty() {
         true => learn::from_input(&encoder, &mut input, &pool, monitor)?,
         false => from_baseline(options, &encoder, &job.baseline, &mut input, &pool, monitor)?,
