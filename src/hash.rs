@@ -5,7 +5,7 @@ use rand_chacha::rand_core::SeedableRng;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 /// The increment of SplitMix64.
-const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
+pub const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
 
 /// The finaliser of SplitMix64: a bijection in which every bit reaches every other.
 #[inline(always)]
@@ -47,8 +47,16 @@ impl Names {
 
     #[inline(always)]
     pub fn hash(&self, tag: Tag, name: impl AsRef<[u8]>) -> u64 {
-        xxh3_64_with_seed(name.as_ref(), self.0[tag as usize])
+        let name = name.as_ref();
+        let seed = self.0[tag as usize];
+        if name.len() <= 16 { xxh3_64_with_seed(name, seed) } else { hash_long(name, seed) }
     }
+}
+
+/// XXH3's code for long inputs is large, and a copy of it slows any loop that it is in.
+#[inline(never)]
+fn hash_long(name: &[u8], seed: u64) -> u64 {
+    xxh3_64_with_seed(name, seed)
 }
 
 /// The random stream of a hashed name.

@@ -56,7 +56,7 @@ impl Binder {
                 Engine::Permutation(engine) => engine.row(simd, words, terms, quantized, normalize, row),
                 Engine::Wide(engine) => {
                     let mut sparse = SparseRows::default();
-                    engine.push(terms, quantized, normalize, &mut sparse);
+                    engine.push(simd, terms, quantized, normalize, &mut sparse);
                     row.fill(0.0);
                     sparse.indices.iter().zip(sparse.values).for_each(|(&at, value)| row[at as usize] = value);
                 }
@@ -70,9 +70,9 @@ impl Binder {
     /// Adds the terms' row to `rows`. No dense row may be waiting for [`Self::flush`].
     pub fn push_sparse(&mut self, terms: Terms<'_>, rows: &mut SparseRows) -> Result<()> {
         if let Engine::Wide(engine) = &mut self.engine {
-            dispatch!(self.codebook.level, _ => {
+            dispatch!(self.codebook.level, simd => {
                 self.quantized.fill(terms, self.codebook.words.nonzeros);
-                engine.push(terms, &self.quantized, self.normalize, rows);
+                engine.push(simd, terms, &self.quantized, self.normalize, rows);
             });
             return Ok(());
         }
@@ -125,7 +125,7 @@ impl Binder {
     ) -> Result<()> {
         let moves = match &mut self.engine {
             Engine::Permutation(engine) => dispatch!(self.codebook.level, simd => engine.moves(simd, paths, path)),
-            Engine::Wide(engine) => engine.moves(paths, path),
+            Engine::Wide(engine) => dispatch!(self.codebook.level, simd => engine.moves(simd, paths, path)),
             Engine::Diagonal(engine) => engine.moves(&paths[path]),
             Engine::Dense(engine) => {
                 let sibling = sibling.map(|(path, unbound)| (&paths[*path], unbound));

@@ -9,6 +9,7 @@ mod codebook;
 mod dense;
 mod diagonal;
 mod dictionary;
+mod entries;
 mod haar;
 pub mod hdc;
 mod links;

@@ -4,7 +4,7 @@
 //! multiply, add and xor-shift on 16-bit lanes, repeated until the result is under the dimension.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{i16x32, i32x16, u16x32, u32x16};
+use fearless_simd::{i16x16, i32x4, i32x8, u8x32, u16x16, u32x8};
 use rand_chacha::rand_core::Rng;
 
 use super::links::{Link, Links, Round};
@@ -14,11 +14,15 @@ use crate::hash::stream;
 use crate::space::MAX_DIM;
 use crate::terms::{PathId, Paths, Terms};
 
-const LANES: usize = 32;
+const LANES: usize = 16;
 /// The terms whose entries fill the lanes.
 const GROUP: usize = LANES / 4;
 /// Terms are placed this many at a time, and then added.
 const BLOCK: usize = 256;
+/// A run of more than one group is bound this many groups at a time, which is enough for a number or a time.
+const GROUPS_AT_ONCE: usize = 3;
+/// The entries of a block, and room for the lanes that run past its end.
+const BLOCK_ENTRIES: usize = 4 * BLOCK + (GROUPS_AT_ONCE + 1) * LANES;
 
 /// Each 16-bit number is held twice, as 32 bits fill a vector in one load.
 fn draw_rounds(step_hash: u64) -> [Round; 2] {
@@ -31,9 +35,9 @@ fn draw_rounds(step_hash: u64) -> [Round; 2] {
 /// Coordinates on their way through the steps of a path.
 #[derive(Clone, Copy)]
 struct Moving<S: Simd> {
-    at: u16x32<S>,
+    at: u16x16<S>,
     /// Negative where the top bit is set.
-    signs: u16x32<S>,
+    signs: u16x16<S>,
 }
 
 /// The coordinates that a bijection works on.
@@ -82,10 +86,11 @@ impl Domain {
     #[inline(always)]
     fn rounds<S: Simd>(self, link: &Link, Moving { mut at, mut signs }: Moving<S>) -> Moving<S> {
         for Round { multiplier, addend } in &link.rounds {
-            let lanes = |twice: &u32| u32x16::splat(at.simd, *twice).bitcast::<u16x32<S>>();
+            let lanes = |twice: &u32| u32x8::splat(at.simd, *twice).bitcast::<u16x16<S>>();
             let product = at * lanes(multiplier) + lanes(addend);
             signs ^= product;
-            at = (product & self.mask) ^ ((product >> self.shift) & (self.mask >> self.shift));
+            at = product & self.mask;
+            at ^= at >> self.shift;
         }
         Moving { at, signs }
     }
@@ -93,20 +98,20 @@ impl Domain {
     /// The coordinates from `first`, with the last repeated past the end.
     #[inline(always)]
     fn coordinates<S: Simd>(self, simd: S, first: usize) -> Moving<S> {
-        let at = u16x32::from_fn(simd, |lane| lane as u16) + first as u16;
-        Moving { at: at.min((self.dim - 1) as u16), signs: u16x32::splat(simd, 0) }
+        let at = u16x16::from_fn(simd, |lane| lane as u16) + first as u16;
+        Moving { at: at.min((self.dim - 1) as u16), signs: u16x16::splat(simd, 0) }
     }
 }
 
 /// Some terms' entries, four to a term, on their way to the sum.
 #[repr(C, align(64))]
 struct Block {
-    /// Before binding: their coordinates, and the hash bits whose lowest is the sign.
-    drawn_at: [u16; 4 * BLOCK + 2 * LANES],
-    drawn_bits: [u16; 4 * BLOCK + 2 * LANES],
+    /// Before binding: their coordinates, and their signs in the top bit.
+    drawn_at: [u16; BLOCK_ENTRIES],
+    drawn_signs: [u16; BLOCK_ENTRIES],
     /// After binding.
-    at: [u16; 4 * BLOCK + 2 * LANES],
-    signs: [u16; 4 * BLOCK + 2 * LANES],
+    at: [u16; BLOCK_ENTRIES],
+    signs: [u16; BLOCK_ENTRIES],
     values: [i32; 4 * BLOCK],
 }
 
@@ -129,7 +134,7 @@ impl Permutation {
         Self {
             domain: Domain { dim, mask, shift: bits.div_ceil(2) },
             links: Links::default(),
-            block: Box::new(Block { drawn_at: [0; _], drawn_bits: [0; _], at: [0; _], signs: [0; _], values: [0; _] }),
+            block: Box::new(Block { drawn_at: [0; _], drawn_signs: [0; _], at: [0; _], signs: [0; _], values: [0; _] }),
             narrow: vec![0; MAX_DIM + 16],
             wide: Vec::new(),
             unbound: Vec::new(),
@@ -184,7 +189,7 @@ impl Permutation {
         moves
     }
 
-    /// Binds only the entries that are not zero: [`Words::add`] and the permutation, for eight terms at a time.
+    /// Binds only the entries that are not zero: [`Words::add`] and the permutation, for four terms at a time.
     #[inline(always)]
     fn add_sparse<S: Simd, C: Cell>(
         &mut self,
@@ -198,25 +203,28 @@ impl Permutation {
         let links = &self.links.by_path[..];
         let block = &mut *self.block;
         for (number, quad) in words.quads.iter().enumerate() {
-            let used = i32x16::from_fn(simd, |lane| -i32::from(quad.sizes[lane % 4] > 0));
             let mut runs = terms.runs;
             for (symbols, first) in terms.symbols.chunks(BLOCK).zip((0..).step_by(BLOCK)) {
-                block.draw(symbols, number, quad);
-                let mut term = 0;
-                while let [run, later @ ..] = runs
-                    && term < symbols.len()
-                {
+                block.draw(simd, symbols, number, quad);
+                let mut from = 0;
+                while let [run, later @ ..] = runs {
                     // The lanes past the end of a run are overwritten by the next.
-                    let end = run.end as usize - first;
-                    let from = term % BLOCK;
-                    let bound = match end - term > GROUP {
-                        true => block.bind::<S, 2>(simd, from, domain, links, run.path),
-                        false => block.bind::<S, 1>(simd, from, domain, links, run.path),
-                    };
-                    term = end.min(term + bound).min(BLOCK);
-                    runs = if term == end { later } else { runs };
+                    let run_end = run.end as usize - first;
+                    let end = run_end.min(BLOCK);
+                    while from + GROUP < end {
+                        block.bind::<S, GROUPS_AT_ONCE>(simd, from, domain, links, run.path);
+                        from += GROUPS_AT_ONCE * GROUP;
+                    }
+                    if from < end {
+                        block.bind::<S, 1>(simd, from, domain, links, run.path);
+                    }
+                    if run_end > BLOCK {
+                        break;
+                    }
+                    from = end;
+                    runs = later;
                 }
-                block.add(simd, &quantized.weights[first..], symbols.len(), used, sum);
+                block.add(simd, &quantized.weights[first..], symbols.len(), quad, sum);
             }
         }
     }
@@ -249,62 +257,72 @@ impl Permutation {
 impl Block {
     /// Draws one quad of each symbol's entries.
     #[inline(always)]
-    fn draw(&mut self, symbols: &[u64], number: usize, quad: &Quad) {
-        let Self { drawn_at, drawn_bits, .. } = self;
-        let hashes = drawn_bits.as_chunks_mut::<4>().0.iter_mut().zip(symbols);
+    fn draw<S: Simd>(&mut self, simd: S, symbols: &[u64], number: usize, quad: &Quad) {
+        let hashes = self.drawn_signs.as_chunks_mut::<4>().0.iter_mut().zip(symbols);
         hashes.for_each(|(hash, &symbol)| *hash = bytemuck::cast(quad_bits(symbol, number)));
-        let [starts, sizes] = [quad.starts, quad.sizes].map(|quad| bytemuck::cast::<_, [u16; LANES]>([quad; GROUP]));
-        let groups = drawn_at.as_chunks_mut::<LANES>().0.iter_mut().zip(drawn_bits.as_chunks::<LANES>().0);
-        for (at, hashes) in groups.take(symbols.len().div_ceil(GROUP)) {
-            for lane in 0..LANES {
-                at[lane] = starts[lane] + ((u32::from(hashes[lane]) * u32::from(sizes[lane])) >> 16) as u16;
-            }
+        let for_each_term = |quad: [u16; 4]| u16x16::from_slice(simd, [quad; GROUP].as_flattened());
+        let starts = for_each_term(quad.starts);
+        let sizes = for_each_term(quad.sizes);
+        let groups =
+            self.drawn_at.as_chunks_mut::<LANES>().0.iter_mut().zip(self.drawn_signs.as_chunks_mut::<LANES>().0);
+        let groups = groups.take(symbols.len().div_ceil(GROUP));
+        // Where the blocks are all of one size that is a power of two, as by default, scaling is a shift.
+        let size = quad.sizes[0];
+        let is_shift = size > 1 && size.is_power_of_two() && quad.sizes == [size; 4];
+        for (at, signs) in groups {
+            let bits = u16x16::from_slice(simd, signs);
+            let offsets = if is_shift {
+                bits >> (16 - size.trailing_zeros())
+            } else {
+                let (low, high) = bits.widening_mul(sizes);
+                low.bitcast::<u16x16<S>>().unzip_high(high.bitcast::<u16x16<S>>())
+            };
+            (starts + offsets).store_slice(at);
+            (bits << 15).store_slice(signs);
         }
     }
 
-    /// Binds `N` groups of terms to one path, and returns how many terms that is.
+    /// Binds `N` groups of terms to one path.
     #[inline(always)]
-    fn bind<S: Simd, const N: usize>(
-        &mut self,
-        simd: S,
-        from: usize,
-        domain: Domain,
-        links: &[Link],
-        path: PathId,
-    ) -> usize {
-        let range = |group: usize| 4 * from + group * LANES..4 * from + (group + 1) * LANES;
-        let mut lanes = [Moving { at: u16x32::splat(simd, 0), signs: u16x32::splat(simd, 0) }; N];
+    fn bind<S: Simd, const N: usize>(&mut self, simd: S, from: usize, domain: Domain, links: &[Link], path: PathId) {
+        let first = 4 * (from % BLOCK);
+        let range = |group: usize| first + group * LANES..first + (group + 1) * LANES;
+        let mut lanes = [Moving { at: u16x16::splat(simd, 0), signs: u16x16::splat(simd, 0) }; N];
         for (group, Moving { at, signs }) in lanes.iter_mut().enumerate() {
-            *at = u16x32::from_slice(simd, &self.drawn_at[range(group)]);
-            *signs = u16x32::from_slice(simd, &self.drawn_bits[range(group)]) << 15;
+            *at = u16x16::from_slice(simd, &self.drawn_at[range(group)]);
+            *signs = u16x16::from_slice(simd, &self.drawn_signs[range(group)]);
         }
         for (group, Moving { at, signs }) in domain.apply(links, path, lanes).iter().enumerate() {
             at.store_slice(&mut self.at[range(group)]);
             signs.store_slice(&mut self.signs[range(group)]);
         }
-        N * GROUP
     }
 
-    /// Adds the entries of `len` terms. `weights` are zero past the last term, and `used` masks a last, partial quad.
+    /// Adds the entries of `len` terms. `weights` are zero past the last term.
     #[inline(always)]
-    fn add<S: Simd, C: Cell>(&mut self, simd: S, weights: &[i32], len: usize, used: i32x16<S>, sum: &mut [C]) {
-        let groups = len.div_ceil(GROUP);
+    fn add<S: Simd, C: Cell>(&mut self, simd: S, weights: &[i32], len: usize, quad: &Quad, sum: &mut [C]) {
         let sum = &mut sum[..MAX_DIM];
-        let lanes = self.signs.as_chunks::<LANES>().0.iter().zip(self.values.as_chunks_mut::<LANES>().0);
-        for ((signs, values), weights) in lanes.zip(weights.windows(16).step_by(GROUP)).take(groups) {
-            // Interleaving the weights with themselves twice gives each of a term's four entries its weight. A sign is
-            // all ones or all zeros, and `(x ^ sign) - sign` is then -x or x.
-            let weights = i32x16::from_slice(simd, weights);
-            let pairs = weights.zip_low(weights);
-            let (low, high) = (u16x32::from_slice(simd, signs).bitcast::<i16x32<S>>() >> 15).widen();
-            (((pairs.zip_low(pairs) ^ low) - low) & used).store_slice(&mut values[..16]);
-            (((pairs.zip_high(pairs) ^ high) - high) & used).store_slice(&mut values[16..]);
+        let groups = len.div_ceil(GROUP);
+        let values = &mut self.values.as_chunks_mut::<LANES>().0[..groups];
+        let signs = self.signs.as_chunks::<LANES>().0;
+        for ((values, signs), weights) in values.iter_mut().zip(signs).zip(weights.as_chunks::<GROUP>().0) {
+            // Each half of the group picks the bytes of two weights, four times over.
+            let weights = i32x8::block_splat(i32x4::from_slice(simd, weights));
+            let pick = |first: usize| u8x32::from_fn(simd, |byte| (4 * (first + byte / 16) + byte % 4) as u8);
+            let (low, high) = u16x16::from_slice(simd, signs).bitcast::<i16x16<S>>().widen();
+            for (half, signs) in [low >> 31, high >> 31].into_iter().enumerate() {
+                // A sign is all ones or all zeros, and `(x ^ sign) - sign` is then -x or x.
+                let weights = weights.swizzle_dyn_within_blocks(pick(2 * half));
+                ((weights ^ signs) - signs).store_slice(&mut values[8 * half..][..8]);
+            }
         }
-        // Four terms at a time. Lanes past the last term hold some coordinate, and the value zero.
-        for (at, values) in
-            self.at.as_chunks::<16>().0.iter().zip(self.values.as_chunks::<16>().0).take(len.div_ceil(4))
-        {
-            for lane in 0..16 {
+        // The last quad may have fewer than four entries.
+        for unused in (0..4).filter(|&lane| quad.sizes[lane] == 0) {
+            values.as_flattened_mut()[unused..].iter_mut().step_by(4).for_each(|value| *value = 0);
+        }
+        // Lanes past the last term hold some coordinate, and the value zero.
+        for (at, values) in self.at.as_chunks::<LANES>().0.iter().zip(values) {
+            for lane in 0..LANES {
                 sum[usize::from(at[lane])] += C::from_i32(values[lane]);
             }
         }

@@ -45,19 +45,17 @@ impl Quantized {
             self.weights.resize(weights.len() + Self::PADDING, 0);
         }
         self.weights[weights.len()..][..Self::PADDING].fill(0);
-        let mut total = 0;
-        for (integer, weight) in self.weights.iter_mut().zip(weights) {
-            *integer = round(weight * scale);
-            total += u64::from(integer.unsigned_abs());
-        }
+        let integers = &mut self.weights[..weights.len()];
+        integers.iter_mut().zip(weights).for_each(|(integer, weight)| *integer = round(weight * scale));
         // A word vector's entries are ±1 in the sum, so its length there is √nonzeros.
         let length = (nonzeros as f64).sqrt();
         self.own_ratio = (3.0 * nonzeros as f64).sqrt();
-        if !terms.own.is_empty() {
-            total *= 2;
-        }
         self.unit = 1.0 / (f64::from(scale) * length);
-        self.narrow = total.saturating_mul(nonzeros.max(4) as u64) < 1 << 33;
+        let spread = nonzeros.max(4) as u64 * if terms.own.is_empty() { 1 } else { 2 };
+        let is_narrow = |total: u64| total.saturating_mul(spread) < 1 << 33;
+        // Most rows have so few terms that their weights need not be added up.
+        self.narrow = is_narrow((integers.len() as u64) << WEIGHT_BITS)
+            || is_narrow(integers.iter().map(|integer| u64::from(integer.unsigned_abs())).sum());
     }
 
     /// What a sum is multiplied by to give the row, given the sum of its squares.

@@ -4,8 +4,11 @@
 
 use std::ops::Range;
 
+use fearless_simd::prelude::*;
+use fearless_simd::{i32x8, u32x8};
 use rand_chacha::rand_core::Rng;
 
+use super::entries::{Entry, Sorter, any_neighbours};
 use super::links::{Link, Links, Round};
 use super::sparse_rows::SparseRows;
 use super::sum::{Cell, Quantized};
@@ -22,10 +25,10 @@ fn draw_rounds(step_hash: u64) -> [Round; 2] {
 
 /// Coordinates on their way through the steps of a path.
 #[derive(Clone, Copy)]
-struct Moving<const N: usize> {
-    at: [u32; N],
+struct Moving<S: Simd> {
+    at: u32x8<S>,
     /// Negative where the top bit is set.
-    signs: [u32; N],
+    signs: u32x8<S>,
 }
 
 /// The coordinates that a bijection works on.
@@ -40,37 +43,29 @@ impl Domain {
     /// The rounds permute all numbers of that many bits. Repeating them for whatever lands past the dimension permutes
     /// the numbers under it.
     #[inline(always)]
-    fn step<const N: usize>(self, link: &Link, moving: Moving<N>) -> Moving<N> {
+    fn step<S: Simd>(self, link: &Link, moving: Moving<S>) -> Moving<S> {
         let mut moving = self.rounds(link, moving);
-        if !self.dim.is_power_of_two() {
-            for (at, sign) in moving.at.iter_mut().zip(&mut moving.signs) {
-                while *at >= self.dim {
-                    Moving { at: [*at], signs: [*sign] } = self.rounds(link, Moving { at: [*at], signs: [*sign] });
-                }
+        if self.dim != 1 << self.bits {
+            while moving.at.simd_ge(self.dim).any_true() {
+                let outside = moving.at.simd_ge(self.dim);
+                let again = self.rounds(link, moving);
+                moving.at = outside.select(again.at, moving.at);
+                moving.signs = outside.select(again.signs, moving.signs);
             }
         }
         moving
     }
 
     #[inline(always)]
-    fn rounds<const N: usize>(self, link: &Link, mut moving: Moving<N>) -> Moving<N> {
+    fn rounds<S: Simd>(self, link: &Link, Moving { mut at, mut signs }: Moving<S>) -> Moving<S> {
         for round in &link.rounds {
-            for lane in 0..N {
-                let product = moving.at[lane].wrapping_mul(round.multiplier).wrapping_add(round.addend);
-                let at = product & ((1 << self.bits) - 1);
-                moving.at[lane] = at ^ at >> self.bits.div_ceil(2);
-                moving.signs[lane] ^= product;
-            }
+            let product = at * round.multiplier + round.addend;
+            signs ^= product;
+            at = product & ((1 << self.bits) - 1);
+            at ^= at >> self.bits.div_ceil(2);
         }
-        moving
+        Moving { at, signs }
     }
-}
-
-/// What one term adds at one coordinate.
-#[derive(Clone, Copy, Default)]
-struct Entry {
-    at: u32,
-    value: i32,
 }
 
 pub(super) struct Wide {
@@ -81,11 +76,12 @@ pub(super) struct Wide {
     /// One entry of each term's word vector, before binding.
     drawn_at: Vec<u32>,
     drawn_signs: Vec<u32>,
-    /// The row's entries, of which several may have one coordinate: as they were bound, and then in order.
+    /// The row's entries, of which several may have one coordinate, and room for the lanes that run past the last.
     bound: Vec<Entry>,
-    sorted: Vec<Entry>,
-    bucket_starts: Vec<u32>,
-    sums: Vec<i64>,
+    sorter: Sorter,
+    /// The sum at each of the row's coordinates.
+    narrow_sums: Vec<i32>,
+    wide_sums: Vec<i64>,
 }
 
 impl Wide {
@@ -98,43 +94,69 @@ impl Wide {
             drawn_at: Vec::new(),
             drawn_signs: Vec::new(),
             bound: Vec::new(),
-            sorted: Vec::new(),
-            bucket_starts: Vec::new(),
-            sums: Vec::new(),
+            sorter: Sorter::default(),
+            narrow_sums: Vec::new(),
+            wide_sums: Vec::new(),
         }
     }
 
     /// Adds the terms' row to `rows`.
     #[inline(always)]
-    pub fn push(&mut self, terms: Terms<'_>, quantized: &Quantized, normalize: bool, rows: &mut SparseRows) {
+    pub fn push<S: Simd>(
+        &mut self,
+        simd: S,
+        terms: Terms<'_>,
+        quantized: &Quantized,
+        normalize: bool,
+        rows: &mut SparseRows,
+    ) {
         self.links.update(terms.paths, draw_rounds);
         let len = terms.len() * self.blocks.len();
-        self.bound.resize(len + LANES, Entry::default());
+        if self.bound.len() < len + LANES {
+            self.bound.resize(len + LANES, Entry::default());
+            self.drawn_at.resize(terms.len() + LANES, 0);
+            self.drawn_signs.resize(terms.len() + LANES, 0);
+        }
         for number in 0..self.blocks.len() {
             self.draw(terms.symbols, number);
-            self.bind(terms, quantized, number * terms.len());
+            self.bind(simd, terms, quantized, number * terms.len());
         }
-        self.bound.truncate(len);
-        self.sort();
-        self.merge(&mut rows.indices);
+        let entries = self.sorter.sort(simd, &self.bound[..len], self.domain.bits);
 
-        let squares = match quantized.narrow {
-            true => self.sums.iter().map(|&sum| (sum * sum) as u64).sum::<u64>() as f64,
-            false => i64::squares(&self.sums),
-        };
-        let scale = quantized.scale(squares, normalize);
-        rows.values.extend(self.sums.iter().map(|sum| sum.to_f32() * scale));
-        rows.ends.push(rows.indices.len());
+        // In a wide row, nearly always no two entries have one coordinate and none is zero.
+        self.narrow_sums.clear();
+        append(&mut self.narrow_sums, entries, |entry| entry.value());
+        let has_zero = self.narrow_sums.iter().fold(0, |any, &value| any | -i32::from(value == 0)) != 0;
+        if quantized.narrow && !has_zero && !any_neighbours(entries, |a, b| a == b) {
+            append(&mut rows.indices, entries, |entry| entry.at());
+            return end_row(&self.narrow_sums, quantized, normalize, rows);
+        }
+        self.wide_sums.clear();
+        for entries in entries.chunk_by(|a, b| a.at() == b.at()) {
+            let sum: i64 = entries.iter().map(|entry| i64::from(entry.value())).sum();
+            if sum != 0 {
+                rows.indices.push(entries[0].at());
+                self.wide_sums.push(sum);
+            }
+        }
+        end_row(&self.wide_sums, quantized, normalize, rows);
     }
 
     /// Where the last step of `path` takes each coordinate, and with what sign.
-    pub fn moves(&mut self, paths: &Paths, path: PathId) -> Vec<(usize, f32)> {
+    #[inline(always)]
+    pub fn moves<S: Simd>(&mut self, simd: S, paths: &Paths, path: PathId) -> Vec<(usize, f32)> {
         self.links.update(paths, draw_rounds);
-        let moved = (0..self.domain.dim)
-            .map(|at| self.domain.step(&self.links.by_path[path as usize], Moving { at: [at], signs: [0] }));
-        moved
-            .map(|Moving { at: [at], signs: [sign] }| (at as usize, if sign >> 31 == 1 { -1.0 } else { 1.0 }))
-            .collect()
+        let domain = self.domain;
+        let mut moves = Vec::new();
+        for first in (0..domain.dim).step_by(LANES) {
+            let at = u32x8::from_fn(simd, |lane| first + lane as u32).min(domain.dim - 1);
+            let unmoved = Moving { at, signs: u32x8::splat(simd, 0) };
+            let Moving { at, signs } = domain.step(&self.links.by_path[path as usize], unmoved);
+            let signs = signs.as_slice().iter().map(|&sign| if sign >> 31 == 1 { -1.0 } else { 1.0 });
+            moves.extend(at.as_slice().iter().map(|&at| at as usize).zip(signs));
+        }
+        moves.truncate(domain.dim as usize);
+        moves
     }
 
     /// Finds entry `number` of each symbol's vector. The high half of a hash places it in its block, and the lowest bit
@@ -142,8 +164,6 @@ impl Wide {
     #[inline(always)]
     fn draw(&mut self, symbols: &[u64], number: usize) {
         let Range { start, end } = self.blocks[number];
-        self.drawn_at.resize(symbols.len() + LANES, 0);
-        self.drawn_signs.resize(symbols.len() + LANES, 0);
         for ((at, sign), &symbol) in self.drawn_at.iter_mut().zip(&mut self.drawn_signs).zip(symbols) {
             let hash = if number == 0 { symbol } else { nth(symbol, number as u64) };
             *at = start + (((hash >> 32) * u64::from(end - start)) >> 32) as u32;
@@ -154,75 +174,51 @@ impl Wide {
     /// Moves the drawn entries through their paths, into `bound` from `offset` on. The lanes past the end of a run are
     /// overwritten by the next.
     #[inline(always)]
-    fn bind(&mut self, terms: Terms<'_>, quantized: &Quantized, offset: usize) {
-        let lanes_of = |list: &[u32], first: usize| list[first..].first_chunk::<LANES>().copied().unwrap_or_default();
+    fn bind<S: Simd>(&mut self, simd: S, terms: Terms<'_>, quantized: &Quantized, offset: usize) {
+        let domain = self.domain;
+        let links = &self.links.by_path[..];
+        // With one length for all four lists, one check of bounds serves them all.
+        let len = terms.len() + LANES;
+        let drawn_at = &self.drawn_at[..len];
+        let drawn_signs = &self.drawn_signs[..len];
+        let weights = &quantized.weights[..len];
+        let bound = &mut self.bound[offset..][..len];
         for run in terms.runs {
-            for first in run.range().step_by(LANES) {
-                let mut moving =
-                    Moving { at: lanes_of(&self.drawn_at, first), signs: lanes_of(&self.drawn_signs, first) };
+            let mut first = run.start;
+            while first < run.end {
+                let lanes = first as usize..first as usize + LANES;
+                let mut moving = Moving {
+                    at: u32x8::from_slice(simd, &drawn_at[lanes.clone()]),
+                    signs: u32x8::from_slice(simd, &drawn_signs[lanes.clone()]),
+                };
                 let mut path = run.path;
                 while path != Paths::ROOT {
-                    let link = &self.links.by_path[path as usize];
-                    moving = self.domain.step(link, moving);
+                    let link = &links[path as usize];
+                    moving = domain.step(link, moving);
                     path = link.parent;
                 }
-                let weights = &quantized.weights[first..][..LANES];
-                for (lane, entry) in self.bound[offset + first..][..LANES].iter_mut().enumerate() {
-                    let value = if moving.signs[lane] >> 31 == 1 { -weights[lane] } else { weights[lane] };
-                    *entry = Entry { at: moving.at[lane], value };
-                }
+                // A sign is all ones or all zeros, and `(x ^ sign) - sign` is then -x or x.
+                let signs = moving.signs.bitcast::<i32x8<S>>() >> 31;
+                let values = (i32x8::from_slice(simd, &weights[lanes.clone()]) ^ signs) - signs;
+                Entry::write_eight(moving.at, values, &mut bound[lanes]);
+                first += LANES as u32;
             }
         }
     }
+}
 
-    /// Coordinates are random, so half of a comparison sort's branches would be mispredicted. Dealing the entries into
-    /// more buckets than there are entries, by their top bits, takes no branch and leaves very few out of order.
-    #[inline(always)]
-    fn sort(&mut self) {
-        let bucket_bits = (3 * self.bound.len() / 2).next_power_of_two().ilog2().min(self.domain.bits);
-        let bucket = |entry: &Entry| (entry.at >> (self.domain.bits - bucket_bits)) as usize;
-        let starts = &mut self.bucket_starts;
-        starts.clear();
-        starts.resize(1 << bucket_bits, 0);
-        self.bound.iter().for_each(|entry| starts[bucket(entry)] += 1);
-        let mut total = 0;
-        for start in starts.iter_mut() {
-            total += std::mem::replace(start, total);
-        }
+/// [`Vec::extend`] is not inlined, and so would not be compiled for the processor's own instruction set.
+#[inline(always)]
+fn append<A, B: Copy + Default>(list: &mut Vec<B>, items: &[A], convert: impl Fn(&A) -> B) {
+    let start = list.len();
+    list.resize(start + items.len(), B::default());
+    list[start..].iter_mut().zip(items).for_each(|(slot, item)| *slot = convert(item));
+}
 
-        self.sorted.resize(self.bound.len(), Entry::default());
-        for entry in &self.bound {
-            let next = &mut starts[bucket(entry)];
-            self.sorted[*next as usize] = *entry;
-            *next += 1;
-        }
-        let sorted = &mut self.sorted[..];
-        for mut at in 1..sorted.len() {
-            while at > 0 && sorted[at - 1].at > sorted[at].at {
-                sorted.swap(at - 1, at);
-                at -= 1;
-            }
-        }
-    }
-
-    /// Adds up the entries at each coordinate into `sums`, and appends those coordinates whose sum is not zero.
-    #[inline(always)]
-    fn merge(&mut self, indices: &mut Vec<u32>) {
-        self.sums.clear();
-        let neighbours = self.sorted.iter().zip(self.sorted.iter().skip(1));
-        let has_repeats = neighbours.fold(false, |any, (a, b)| any | (a.at == b.at));
-        if !has_repeats && self.sorted.iter().fold(true, |all, entry| all & (entry.value != 0)) {
-            // In a wide row, this is nearly always so.
-            indices.extend(self.sorted.iter().map(|entry| entry.at));
-            self.sums.extend(self.sorted.iter().map(|entry| i64::from(entry.value)));
-            return;
-        }
-        for entries in self.sorted.chunk_by(|a, b| a.at == b.at) {
-            let sum: i64 = entries.iter().map(|entry| i64::from(entry.value)).sum();
-            if sum != 0 {
-                indices.push(entries[0].at);
-                self.sums.push(sum);
-            }
-        }
-    }
+/// Gives the row whose indices are in `rows` its values.
+#[inline(always)]
+fn end_row<C: Cell>(sums: &[C], quantized: &Quantized, normalize: bool, rows: &mut SparseRows) {
+    let scale = quantized.scale(C::squares(sums), normalize);
+    append(&mut rows.values, sums, |sum| sum.to_f32() * scale);
+    rows.ends.push(rows.indices.len());
 }

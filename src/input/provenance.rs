@@ -2,6 +2,7 @@
 //!
 //! A line of a rows file is one [`Provenance`] as JSON: `{"line":7,"fields":{"id":"a"}}`.
 
+use core::fmt::NumBuffer;
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -128,10 +129,10 @@ impl ProvenanceBatch {
             out.extend_from_slice(format!("\"file\":{},", serde_json::Value::from(&**file)).as_bytes());
         }
         out.extend_from_slice(b"\"line\":");
-        out.extend_from_slice(itoa::Buffer::new().format(site.line).as_bytes());
+        out.extend_from_slice(site.line.format_into(&mut NumBuffer::new()).as_bytes());
         if let Some(index) = site.index {
             out.extend_from_slice(b",\"index\":");
-            out.extend_from_slice(itoa::Buffer::new().format(index).as_bytes());
+            out.extend_from_slice(index.format_into(&mut NumBuffer::new()).as_bytes());
         }
         out.extend_from_slice(b",\"fields\":");
         self.write_fields(row, out);

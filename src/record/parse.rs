@@ -102,10 +102,11 @@ impl Parser {
     /// The record last parsed, given its text.
     #[inline]
     pub fn record<'a>(&'a self, text: &'a str) -> Record<'a> {
+        let record = Record { tape: &self.tape, tokens: &self.tape.tokens, text, written: text };
         if self.repaired {
-            Record { tape: &self.tape, text: &self.repair.parseable, written: &self.repair.valid }
+            Record { text: &self.repair.parseable, written: &self.repair.valid, ..record }
         } else {
-            Record { tape: &self.tape, text, written: text }
+            record
         }
     }
 
@@ -150,7 +151,7 @@ impl Parser {
         while let Some(&candidate) = self.candidates.get(next) {
             next += 1;
             let span = Span(self.tape.tokens[candidate.string.0 as usize].bits);
-            let Some(left) = room.checked_sub(span.range().len()) else {
+            let Some(left) = room.checked_sub(span.len()) else {
                 self.add_document(candidate, span, self.tape.tokens.len(), true);
                 continue;
             };
@@ -169,14 +170,7 @@ impl Parser {
     fn parse_string(&mut self, candidate: Candidate, text: &str, span: Span) -> serde_json::Result<()> {
         let root = self.tape.tokens.len();
         let candidates_before = self.candidates.len();
-        let mut builder = Builder {
-            tape: &mut self.tape,
-            candidates: &mut self.candidates,
-            text,
-            start: span.start(),
-            depth: candidate.depth,
-            is_over_limit: false,
-        };
+        let mut builder = Builder::new(&mut self.tape, &mut self.candidates, text, span.start(), candidate.depth);
         let built = builder.build();
         let too_deep = built.as_ref().is_err_and(|error| error.to_string().starts_with("recursion limit"));
         let is_over_limit = builder.is_over_limit || too_deep;
@@ -215,5 +209,5 @@ impl Parser {
 fn fill(tape: &mut Tape, candidates: &mut Vec<Candidate>, text: &str) -> serde_json::Result<usize> {
     tape.clear();
     candidates.clear();
-    Builder { tape, candidates, text, start: 0, depth: 0, is_over_limit: false }.build()
+    Builder::new(tape, candidates, text, 0, 0).build()
 }

@@ -236,7 +236,7 @@ impl Path {
             return Err(fail("it has more steps than a record can nest"));
         }
         let typed = text[..text.len() - rest.len()].trim_end().trim_end_matches('?');
-        let name = typed.strip_prefix('.').unwrap_or(typed).to_owned();
+        let name = typed.trim_prefix('.').to_owned();
         Ok((
             Self { segments, optional, name, reach: Reach { shapes: Shapes::ALL, indexed: Vec::new() } },
             rest.trim_start(),

@@ -6,6 +6,7 @@
 use std::cell::OnceCell;
 use std::ops::Range;
 
+use super::head::Head;
 use super::value::{Number, Value};
 
 /// Token 0 is the record itself and nobody's child or sibling, so it also ends a list.
@@ -36,9 +37,14 @@ impl Span {
     }
 
     #[inline(always)]
+    pub fn len(self) -> usize {
+        (self.0 >> 32) as usize
+    }
+
+    #[inline(always)]
     pub fn range(self) -> Range<usize> {
         let start = self.start() & !Self::DECODED;
-        start..start + (self.0 >> 32) as usize
+        start..start + self.len()
     }
 }
 
@@ -61,22 +67,12 @@ pub(crate) enum TokenType {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Token {
+pub(crate) struct Token {
     pub bits: u64,
     /// Zero unless the token is a member of an object.
-    pub key: Span,
-    pub sibling: u32,
+    pub(super) key: Span,
+    pub(super) sibling: u32,
     pub of: TokenType,
-}
-
-/// A value as it was parsed, in the form that is quickest to compare.
-#[derive(Clone, Copy)]
-pub(crate) struct Atom<'a> {
-    pub of: TokenType,
-    /// Not meaningful for a string. It is zero for a container only if that is empty.
-    pub bits: u64,
-    /// Empty unless it is a string.
-    pub text: &'a [u8],
 }
 
 /// The JSON object or array that a string holds.
@@ -128,6 +124,8 @@ pub(crate) struct Node(pub(super) u32);
 #[derive(Clone, Copy)]
 pub(crate) struct Record<'a> {
     pub(super) tape: &'a Tape,
+    /// The tape's own, which are read so often that they are worth having at hand.
+    pub(super) tokens: &'a [Token],
     /// The text that was parsed.
     pub(super) text: &'a str,
     /// The text as written, at the same offsets, with only NaN and Infinity replaced.
@@ -144,12 +142,12 @@ impl<'a> Record<'a> {
 
     /// The number of values, containers included.
     pub fn values(&self) -> usize {
-        self.tape.tokens.len()
+        self.tokens.len()
     }
 
     #[inline(always)]
-    pub(super) fn token(&self, node: Node) -> &'a Token {
-        &self.tape.tokens[node.0 as usize]
+    pub fn token(&self, node: Node) -> &'a Token {
+        &self.tokens[node.0 as usize]
     }
 
     #[inline(always)]
@@ -183,9 +181,35 @@ impl<'a> Record<'a> {
     }
 
     #[inline(always)]
-    pub fn atom(&self, node: Node) -> Atom<'a> {
-        let Token { of, bits, .. } = *self.token(node);
-        Atom { of, bits, text: if of == TokenType::String { self.bytes_of(Span(bits)) } else { &[] } }
+    pub fn key_head(&self, member: &Token) -> Head {
+        self.head_of(member.key)
+    }
+
+    /// The start of a string's text. `string` must be one.
+    #[inline(always)]
+    pub fn string_head(&self, string: &Token) -> Head {
+        self.head_of(Span(string.bits))
+    }
+
+    #[inline(always)]
+    pub fn string_bytes(&self, string: &Token) -> &'a [u8] {
+        self.bytes_of(Span(string.bits))
+    }
+
+    #[inline(always)]
+    fn head_of(&self, span: Span) -> Head {
+        // Decoded text starts past the end of any record, so one test rules out both that and a text too near the end.
+        let window = match self.text.as_bytes().get(span.start()..span.start() + Head::BYTES).and_then(<[u8]>::as_array)
+        {
+            Some(&window) => u128::from_le_bytes(window),
+            None => self.padded_start(span),
+        };
+        Head::new(window, span.len())
+    }
+
+    #[inline(never)]
+    fn padded_start(&self, span: Span) -> u128 {
+        Head::of(self.bytes_of(span)).start
     }
 
     #[inline(always)]
@@ -206,7 +230,7 @@ impl<'a> Record<'a> {
     /// An array's elements in order, or an object's members from last to first.
     #[inline(always)]
     pub fn children(&self, node: Node) -> impl Iterator<Item = Node> + Clone + use<'a> {
-        let tokens = &self.tape.tokens[..];
+        let tokens = self.tokens;
         let Token { of, bits, .. } = *self.token(node);
         let mut next = if matches!(of, TokenType::Array | TokenType::Object) { bits as u32 } else { END };
         std::iter::from_fn(move || {

@@ -28,18 +28,18 @@ pub(crate) fn read(pattern: &str, text: &str, strict: bool) -> Option<Instant> {
     if parts.year().is_some_and(|year| year < 1000) {
         return None;
     }
-    // jiff leaves the fraction of `%s%.f` out of the timestamp.
-    if let (true, Some(timestamp), Some(fraction)) = (strict, parts.timestamp(), parts.subsec_nanosecond()) {
-        let sign = if timestamp.as_second() < 0 { -1 } else { 1 };
-        return Some(Instant::from_nanos(
-            i128::from(timestamp.as_second()) * 1_000_000_000 + i128::from(sign * fraction),
-        ));
+    if let Some(timestamp) = parts.timestamp() {
+        // jiff adds the fraction of `%s%.f` to the seconds, and so would read -1.25 as -0.75.
+        let seconds = Instant::from_nanos(timestamp.as_nanosecond()).seconds;
+        let fraction = parts.subsec_nanosecond().filter(|_| strict).unwrap_or(0);
+        let sign = if seconds < 0 { -1 } else { 1 };
+        return Some(Instant::from_nanos(i128::from(seconds) * 1_000_000_000 + i128::from(sign * fraction)));
     }
     let has_week = parts.iso_week().or(parts.monday_based_week()).or(parts.sunday_based_week()).is_some();
     if strict && has_week {
         let first_day = if parts.sunday_based_week().is_some() { Weekday::Sunday } else { Weekday::Monday };
         parts.set_weekday(parts.weekday().or(Some(first_day)));
-    } else if parts.day().is_none() && parts.timestamp().is_none() && parts.to_date().is_err() {
+    } else if parts.day().is_none() && parts.to_date().is_err() {
         parts.set_month(parts.month().or(Some(1))).ok()?;
         parts.set_day(Some(1)).ok()?;
     }

@@ -3,12 +3,12 @@
 //! Most paths get one leaf in a row, and its symbols are already distinct. So a path's first leaf is only copied, and
 //! its terms are entered in a table of totals when a second leaf comes to the same path.
 
-use std::ops::AddAssign;
+use std::ops::{AddAssign, Range};
 
 use super::glossary::Spellings;
 use super::limits::{MAX_TERMS, Walked, too_many_terms};
 use super::list::{Run, Terms};
-use super::masses::{MassList, MassSlice};
+use super::masses::{BLOCK, MassList, MassSlice};
 use super::paths::{PathId, Paths};
 use super::sums::Sums;
 use crate::space::Repeats;
@@ -18,9 +18,11 @@ use crate::space::Repeats;
 struct Mark {
     /// The last row that used the path.
     row: u64,
-    /// The path's only run in that row, whose terms are not yet in the totals.
-    lone_run: Option<u32>,
+    /// The path's only run in that row, whose terms are not yet in the totals, or else [`TOTALLED`].
+    lone_run: u32,
 }
+
+const TOTALLED: u32 = u32::MAX;
 
 #[derive(Default)]
 pub(super) struct Bag {
@@ -35,8 +37,8 @@ pub(super) struct Bag {
     row: u64,
     /// The exact mass of each term under a path that has had several leaves.
     totals: Sums<ExactMass>,
-    /// Where in `terms` each of the totals belongs.
-    totalled: Vec<u32>,
+    /// Where in `terms` the totals belong, in their order.
+    totalled: Vec<Range<u32>>,
     merges: usize,
 }
 
@@ -55,16 +57,13 @@ impl Bag {
     /// Adds terms whose symbols are distinct, each with its mass times `factor`.
     #[inline(always)]
     pub fn add(&mut self, paths: &Paths, path: PathId, terms: MassSlice<'_>, factor: f32) {
-        let mark = match self.marks.get_mut(path as usize) {
-            Some(mark) => mark,
-            None => new_mark(&mut self.marks, path),
-        };
-        if mark.row == self.row {
-            let lone_run = mark.lone_run.take();
-            return self.merge(paths[path].hash, path, lone_run, terms, factor);
+        match self.marks.get_mut(path as usize) {
+            Some(mark) if mark.row != self.row => {
+                *mark = Mark { row: self.row, lone_run: self.runs.len() as u32 };
+                self.append(path, terms, factor, false);
+            }
+            _ => self.add_to_marked(paths, path, terms.symbols(), terms.masses(), factor),
         }
-        *mark = Mark { row: self.row, lone_run: Some(self.runs.len() as u32) };
-        self.append(path, terms, factor, false);
     }
 
     /// Adds the coordinates of a `vector` field, which never merge.
@@ -80,29 +79,48 @@ impl Bag {
         self.runs.push(Run { path, start, end: self.terms.len() as u32, linear });
     }
 
-    /// Adds terms under a path that already has some.
+    /// Adds terms under a path that already has some, or that has never had a mark.
     #[inline(never)]
-    fn merge(&mut self, path_hash: u64, path: PathId, lone_run: Option<u32>, terms: MassSlice<'_>, factor: f32) {
-        if let Some(run) = lone_run.map(|run| self.runs[run as usize]) {
+    fn add_to_marked(&mut self, paths: &Paths, path: PathId, symbols: &[u64], masses: &[f32], factor: f32) {
+        let Some(mark) = self.marks.get_mut(path as usize) else {
+            self.marks.resize(path as usize + 1, Mark::default());
+            return self.add_again(paths, path, MassSlice::new(symbols, masses), factor);
+        };
+        let path_hash = paths[path].hash;
+        if let Some(run) = self.runs.get(std::mem::replace(&mut mark.lone_run, TOTALLED) as usize) {
             let all = self.terms.as_slice();
-            let earlier = MassSlice::new(&all.symbols[run.range()], &all.masses[run.range()]);
-            add_to_totals(&mut self.totals, path_hash, earlier, 1.0);
-            self.totalled.extend(run.start..run.end);
+            add_to_totals(&mut self.totals, path_hash, &all.symbols[run.range()], &all.masses[run.range()], 1.0);
+            self.totalled.push(run.start..run.end);
         }
         self.merges += 1;
-        let known = self.totals.keys().len();
-        add_to_totals(&mut self.totals, path_hash, terms, factor);
+        let known = self.totals.len();
+        add_to_totals(&mut self.totals, path_hash, symbols, masses, factor);
+        let added = self.totals.len() - known;
+        if added == 0 {
+            return;
+        }
 
         // The terms that are new join the list. They get their masses when the bag is finished.
         let start = self.terms.len() as u32;
-        self.terms.extend(self.totals.keys()[known..].iter().map(|key| key ^ path_hash));
+        match self.totals.block_of_keys::<BLOCK>(known) {
+            Some(keys) if added <= BLOCK => self.terms.push_block(|symbols, _| {
+                *symbols = keys.map(|key| key ^ path_hash);
+                added
+            }),
+            _ => _ = self.terms.extend(self.totals.keys()[known..].iter().map(|key| key ^ path_hash)),
+        }
         let end = self.terms.len() as u32;
-        self.totalled.extend(start..end);
+        self.totalled.push(start..end);
         match self.runs.last_mut() {
-            _ if start == end => {}
             Some(last) if last.path == path && !last.linear => last.end = end,
             _ => self.runs.push(Run { path, start, end, linear: false }),
         }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn add_again(&mut self, paths: &Paths, path: PathId, terms: MassSlice<'_>, factor: f32) {
+        self.add(paths, path, terms, factor);
     }
 
     /// A number that rises whenever terms are added.
@@ -120,8 +138,15 @@ impl Bag {
     #[inline(always)]
     pub fn finish(&mut self, repeats: Repeats) {
         let masses = self.terms.masses_mut();
-        for (&term, total) in self.totalled.iter().zip(self.totals.values()) {
-            masses[term as usize] = total.to_f32();
+        if !self.totalled.is_empty() {
+            // Rounding all the totals in one loop lets it be vectorised. The weights are free to hold them meanwhile.
+            self.weights.clear();
+            self.weights.extend(self.totals.values().iter().map(|total| total.to_f32()));
+            let mut totals = &self.weights[..];
+            for range in &self.totalled {
+                let masses = &mut masses[range.start as usize..range.end as usize];
+                masses.copy_from_slice(totals.split_off(..masses.len()).unwrap_or_default());
+            }
         }
         self.weights.clear();
         match repeats {
@@ -144,15 +169,8 @@ impl Bag {
 }
 
 #[inline(always)]
-fn add_to_totals(totals: &mut Sums<ExactMass>, path_hash: u64, terms: MassSlice<'_>, factor: f32) {
-    let terms = terms.symbols().iter().zip(terms.masses());
-    totals.add(terms.map(|(symbol, mass)| (symbol ^ path_hash, ExactMass::new(mass * factor))));
-}
-
-#[cold]
-fn new_mark(marks: &mut Vec<Mark>, path: PathId) -> &mut Mark {
-    marks.resize(path as usize + 1, Mark::default());
-    &mut marks[path as usize]
+fn add_to_totals(totals: &mut Sums<ExactMass>, path_hash: u64, symbols: &[u64], masses: &[f32], factor: f32) {
+    totals.add(symbols.iter().zip(masses).map(|(symbol, mass)| (symbol ^ path_hash, ExactMass::new(mass * factor))));
 }
 
 /// A mass in fixed point, with 64 bits on each side of the point. Integer sums do not depend on their order.
@@ -163,10 +181,23 @@ impl ExactMass {
     /// A float is its 24 digits times `2^(exponent - 150)`, and so those digits shifted left by `exponent - 86`.
     #[inline(always)]
     fn new(mass: f32) -> Self {
+        // One multiplication does the work of a shift across two words.
+        static POWERS: [u64; 64] = {
+            let mut powers = [0; _];
+            let mut shift = 0;
+            while shift < powers.len() {
+                powers[shift] = 1 << shift;
+                shift += 1;
+            }
+            powers
+        };
         let bits = mass.to_bits();
         let digits = u128::from(bits & 0x7f_ffff | 1 << 23);
         let shift = (bits >> 23) as i32 - 86;
-        if (0..64).contains(&shift) { Self(digits << shift) } else { Self::extreme(digits, shift) }
+        match POWERS.get(shift as u32 as usize) {
+            Some(&power) => Self(digits * u128::from(power)),
+            None => Self::extreme(digits, shift),
+        }
     }
 
     /// A tiny mass loses its last digits, and a huge one stops at the top of the range.

@@ -1,7 +1,7 @@
 //! A list of symbols, each with its mass, to which short lists are appended without a loop.
 //!
 //! A loop over two or three terms ends on a branch that the processor cannot predict. Copying a block of fixed size,
-//! and then counting only some of it, costs less. So the list always has room for one more block.
+//! and then counting only some of it, costs less.
 
 /// The size of the larger block. A leaf of up to this many terms is short.
 pub(super) const BLOCK: usize = 16;
@@ -33,10 +33,10 @@ impl<'a> MassSlice<'a> {
 }
 
 pub(super) struct MassList {
-    /// Both are at least a block longer than `len`.
+    /// Both have one length, of at least a block.
     symbols: Vec<u64>,
     masses: Vec<f32>,
-    len: usize,
+    len: u32,
 }
 
 impl Default for MassList {
@@ -48,7 +48,7 @@ impl Default for MassList {
 impl MassList {
     #[inline(always)]
     pub fn len(&self) -> usize {
-        self.len
+        self.len as usize
     }
 
     #[inline(always)]
@@ -58,54 +58,59 @@ impl MassList {
 
     #[inline(always)]
     pub fn as_slice(&self) -> MassSlice<'_> {
-        MassSlice { symbols: &self.symbols, masses: &self.masses, len: self.len }
+        MassSlice { symbols: &self.symbols, masses: &self.masses, len: self.len() }
     }
 
     #[inline(always)]
     pub fn masses_mut(&mut self) -> &mut [f32] {
-        &mut self.masses[..self.len]
+        &mut self.masses[..self.len as usize]
     }
 
     #[inline(always)]
     pub fn push(&mut self, symbol: u64, mass: f32) {
-        self.reserve(1);
-        self.symbols[self.len] = symbol;
-        self.masses[self.len] = mass;
-        self.len += 1;
+        self.push_block::<1>(|symbols, masses| {
+            (symbols[0], masses[0]) = (symbol, mass);
+            1
+        });
     }
 
-    /// Lets `fill` write a block, and keeps as many of its terms as that returns.
+    /// Lets `fill` write a block of `N` terms, and keeps as many of them as that returns.
     #[inline(always)]
-    pub fn push_block(&mut self, fill: impl FnOnce(&mut [u64; BLOCK], &mut [f32; BLOCK]) -> usize) {
-        self.reserve(BLOCK);
-        if let (Some(symbols), Some(masses)) =
-            (self.symbols[self.len..].first_chunk_mut(), self.masses[self.len..].first_chunk_mut())
-        {
-            self.len += fill(symbols, masses);
+    pub fn push_block<const N: usize>(&mut self, fill: impl FnOnce(&mut [u64; N], &mut [f32; N]) -> usize) {
+        let block = self.len()..self.len() + N;
+        loop {
+            if let (Some(symbols), Some(masses)) =
+                (self.symbols.get_mut(block.clone()), self.masses.get_mut(block.clone()))
+                && let (Some(symbols), Some(masses)) = (symbols.as_mut_array(), masses.as_mut_array())
+            {
+                self.len += fill(symbols, masses) as u32;
+                return;
+            }
+            self.grow(block.end);
         }
     }
 
     /// Appends terms, each with its mass times `factor`.
     #[inline(always)]
     pub fn append(&mut self, terms: MassSlice<'_>, factor: f32) {
-        self.reserve(terms.len);
         if !self.copy_block::<SMALL_BLOCK>(terms, factor) && !self.copy_block::<BLOCK>(terms, factor) {
-            self.copy_all(terms, factor);
+            self.copy_all(terms.symbols(), terms.masses(), factor);
         }
-        self.len += terms.len;
     }
 
     /// Appends symbols, and gives their masses to be set.
     #[inline(always)]
     pub fn extend(&mut self, symbols: impl ExactSizeIterator<Item = u64>) -> &mut [f32] {
-        self.reserve(symbols.len());
-        let added = self.len..self.len + symbols.len();
+        let added = self.len()..self.len() + symbols.len();
+        if added.end > self.symbols.len() {
+            self.grow(added.end);
+        }
         self.symbols[added.clone()].iter_mut().zip(symbols).for_each(|(slot, symbol)| *slot = symbol);
-        self.len = added.end;
+        self.len = added.end as u32;
         &mut self.masses[added]
     }
 
-    /// Copies the terms as one block of `N`, if they fit one.
+    /// Appends the terms as one block of `N`, if they fit one.
     #[inline(always)]
     fn copy_block<const N: usize>(&mut self, terms: MassSlice<'_>, factor: f32) -> bool {
         let (Some(symbols), Some(masses)) = (terms.symbols.first_chunk::<N>(), terms.masses.first_chunk::<N>()) else {
@@ -114,25 +119,21 @@ impl MassList {
         if terms.len > N {
             return false;
         }
-        self.symbols[self.len..][..N].copy_from_slice(symbols);
-        self.masses[self.len..][..N].copy_from_slice(&masses.map(|mass| mass * factor));
+        self.push_block(|new_symbols, new_masses| {
+            *new_symbols = *symbols;
+            *new_masses = masses.map(|mass| mass * factor);
+            terms.len
+        });
         true
     }
 
     #[inline(never)]
-    fn copy_all(&mut self, terms: MassSlice<'_>, factor: f32) {
-        self.symbols[self.len..][..terms.len].copy_from_slice(terms.symbols());
-        self.masses[self.len..].iter_mut().zip(terms.masses()).for_each(|(slot, mass)| *slot = mass * factor);
-    }
-
-    #[inline(always)]
-    fn reserve(&mut self, more: usize) {
-        if self.len + more + BLOCK > self.symbols.len() {
-            self.grow(self.len + more + BLOCK);
-        }
+    fn copy_all(&mut self, symbols: &[u64], masses: &[f32], factor: f32) {
+        self.extend(symbols.iter().copied()).iter_mut().zip(masses).for_each(|(slot, mass)| *slot = mass * factor);
     }
 
     #[cold]
+    #[inline(never)]
     fn grow(&mut self, wanted: usize) {
         // Growing by a quarter wastes little on a very large record.
         let size = wanted + wanted / 4;

@@ -18,7 +18,7 @@ pub(super) struct Style {
 }
 
 impl Style {
-    /// The style in 48 bits.
+    /// The style in 45 bits.
     pub fn bits(self) -> u64 {
         let leaf = match self.leaf {
             LeafRule::None => 0,

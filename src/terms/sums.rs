@@ -3,7 +3,7 @@
 use std::hint::select_unpredictable;
 use std::ops::AddAssign;
 
-const MIN_SLOTS: usize = 1 << 12;
+const MIN_SLOTS: usize = 1 << 10;
 
 /// Open addressing with linear probing. Keys must already be well mixed.
 #[derive(Default)]
@@ -18,6 +18,17 @@ pub(super) struct Sums<V> {
 }
 
 impl<V: Copy + Default + AddAssign> Sums<V> {
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// `N` keys from `first` on, if there is room for so many. Those past the last mean nothing.
+    #[inline(always)]
+    pub fn block_of_keys<const N: usize>(&self, first: usize) -> Option<&[u64; N]> {
+        self.keys.get(first..)?.first_chunk()
+    }
+
     #[inline(always)]
     pub fn keys(&self) -> &[u64] {
         &self.keys[..self.len]
@@ -56,9 +67,10 @@ impl<V: Copy + Default + AddAssign> Sums<V> {
     }
 
     #[cold]
+    #[inline(never)]
     fn grow(&mut self, wanted: usize) {
         // Small tables are kept emptier, because they stay in cache and a collision is what costs.
-        let (room, spread) = ((wanted + 1).next_power_of_two(), if wanted < 1 << 12 { 16 } else { 2 });
+        let (room, spread) = ((wanted + 1).next_power_of_two(), if wanted < 1 << 12 { 8 } else { 2 });
         let slots = vec![0; (spread * room).max(MIN_SLOTS)];
         let new = Self { slots, base: 1, keys: vec![0; room], values: vec![V::default(); room], len: 0 };
         let old = std::mem::replace(self, new);
@@ -70,7 +82,7 @@ impl<V: Copy + Default + AddAssign> Sums<V> {
         self.values[..self.len].fill(V::default());
         self.base += self.len as u32;
         // A table that one large record grew would slow every small record after it.
-        if self.base >= 1 << 31 || (self.len > 0 && self.slots.len() > (1024 * self.len).max(16 * MIN_SLOTS)) {
+        if self.base >= 1 << 31 || (self.len > 0 && self.slots.len() > (1024 * self.len).max(64 * MIN_SLOTS)) {
             *self = Self::default();
         }
         self.len = 0;

@@ -23,7 +23,7 @@ pub(crate) struct NewField {
 }
 
 #[derive(Clone, Copy, Default)]
-struct Tally([u32; Sort::COUNT]);
+struct Tally([u32; Sort::COUNT.next_power_of_two()]);
 
 impl Tally {
     /// Whether values of this sort are at least `share` of those that are not blank.
@@ -69,6 +69,7 @@ impl Tallies {
         }
     }
 
+    #[cold]
     #[inline(never)]
     fn count_first(&mut self, paths: &Paths, field: PathId, sort: Sort) {
         if self.fields.len() <= field as usize {

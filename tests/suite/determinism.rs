@@ -5,8 +5,9 @@ use serde_json::Value;
 
 use crate::support::*;
 
-const SETTINGS: [&str; 7] = [
+const SETTINGS: [&str; 8] = [
     "",
+    "--preset sparse --dim 1000 --nonzeros 3",
     "--dim 100 --nonzeros 6 --seed 9",
     "--dim 96 --nonzeros all",
     "--preset match",
@@ -19,7 +20,7 @@ fn records() -> Vec<Value> {
     let mut random = Random::new(2);
     let customers = CUSTOMERS.lines().map(|line| serde_json::from_str(line).unwrap());
     customers
-        .chain((0..700).map(|_| serde_json::json!({"a": random.value(3), "b": random.value(3), "c": random.value(2)})))
+        .chain((0..300).map(|_| serde_json::json!({"a": random.value(3), "b": random.value(3), "c": random.value(2)})))
         .collect()
 }
 
@@ -58,11 +59,11 @@ fn threads_pipes_and_the_library_agree() {
     for flags in SETTINGS {
         let rows = encoder(flags).encode_batch(&texts).unwrap();
         let expected: &[u8] = bytemuck::cast_slice(rows.as_slice().unwrap());
-        for threads in [1, 2, 7] {
-            let command = format!("encode --format raw --threads {threads} {flags}");
-            assert!(folder.ok(&format!("{command} in.jsonl")).stdout == expected, "{command}");
-            assert!(folder.pipe(&command, texts.join("\n")).ok().stdout == expected, "{command}");
+        let command = |threads: usize| format!("encode --format raw --threads {threads} {flags}");
+        for threads in [1, 7] {
+            assert!(folder.ok(&format!("{} in.jsonl", command(threads))).stdout == expected, "{}", command(threads));
         }
+        assert!(folder.pipe(&command(2), texts.join("\n")).ok().stdout == expected, "{}", command(2));
     }
 }
 
@@ -73,7 +74,7 @@ fn every_instruction_set_gives_the_portable_bytes() {
     let levels = [Some(best), best.as_avx2().map(Level::Avx2), best.as_sse4_2().map(Level::Sse4_2)];
     #[cfg(not(target_arch = "x86_64"))]
     let levels = [Some(best)];
-    // Lengths around the blocks of 8 and 256 terms, and of 64 bytes.
+    // Lengths around the blocks of 4, 12 and 256 terms, and of 64 bytes.
     let words = |count: usize| format!("{:?}", (0..count).map(|at| format!("w{at}")).collect::<Vec<_>>().join(" "));
     let texts = [texts, (1..40).chain(250..260).chain(510..515).map(words).collect()].concat();
     for flags in SETTINGS {

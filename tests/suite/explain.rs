@@ -146,8 +146,10 @@ fn decode_does_not_present_guesses_as_facts() {
     let partly = decode(0);
     assert!(terms(&partly).is_subset(&truth(19_980..20_000)) && terms(&partly).len() >= 15, "{}", partly.text());
     assert!(partly.stderr.contains("% of the vector is unexplained"));
-    assert!(decode(1).stdout.is_empty() && decode(1).stderr.contains("100.0%"));
-    assert!(terms(&decode(2)).is_subset(&truth(0..3000)) && decode(2).stderr.contains("unexplained"));
+    let unknown = decode(1);
+    assert!(unknown.stdout.is_empty() && unknown.stderr.contains("100.0%"));
+    let crowded = decode(2);
+    assert!(terms(&crowded).is_subset(&truth(0..3000)) && crowded.stderr.contains("unexplained"));
     let near = decode(3).lines().remove(0);
     assert!((near["value"].as_f64().unwrap() - 100.5).abs() <= near["within"].as_f64().unwrap(), "{near}");
 }

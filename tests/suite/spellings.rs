@@ -195,6 +195,7 @@ fn a_pattern_reads_each_directive_or_is_refused() {
         ("%d.%m.%Y/%H:%M%:z", "05.03.2024/15:30+0100", "2024-03-05 14:30"),
         ("%d/%m/%Y", "31/12/9999", "9999-12-31"),
         ("%s%.f", "1709649000.25", "2024-03-05 14:30:00.25"),
+        ("%s%.f", "-1.25", "1969-12-31 23:59:58.75"),
     ] {
         assert!(row(&format!("--field .=time:{pattern}"), &quoted(text)) == row("", &quoted(time)), "{pattern}");
     }
@@ -204,6 +205,14 @@ fn a_pattern_reads_each_directive_or_is_refused() {
             assert!(matches!(Encoder::new(&options(&flags)), Err(Error::Invalid(_))), "{flags}");
         }
     }
+}
+
+#[test]
+fn encoding_1_passes_over_the_fraction_of_a_timestamp() {
+    let encoder = Encoder::new(&jsonvec::Options { encoding: Some(1), ..options("--field .=time:%s%.f") }).unwrap();
+    let row = |text| encoder.encode(quoted(text)).unwrap();
+    assert!(row("1709649000.25") == row("1709649000") && row("1709649000.25") != row("1709649001"));
+    assert!(row("-1.25") == row("-1") && row("-1.25") != row("0"));
 }
 
 #[test]

@@ -49,7 +49,7 @@ pub(super) fn with_decimal_point(cell: &[u8], json: &mut Vec<u8>) -> bool {
 
 /// Whether the cell is a number with this decimal mark, and perhaps this mark between thousands.
 fn is_written_with(cell: &[u8], decimal: u8, thousands: u8) -> bool {
-    let unsigned = cell.strip_prefix(b"-").unwrap_or(cell);
+    let unsigned = cell.trim_prefix(b"-");
     let first_group = digits(unsigned);
     let mut rest = &unsigned[first_group..];
     while (1..=3).contains(&first_group)
@@ -74,7 +74,7 @@ pub(super) enum JsonNumber {
 #[inline]
 pub(super) fn json_number(cell: &[u8]) -> Option<JsonNumber> {
     const SAFE_DIGITS: usize = 18;
-    let unsigned = cell.strip_prefix(b"-").unwrap_or(cell);
+    let unsigned = cell.trim_prefix(b"-");
     let (whole, rest) = unsigned.split_at(digits(unsigned));
     if !is_whole_part(whole) {
         return None;

@@ -1,5 +1,6 @@
 //! The columns that cannot be written until every row is known: `index`, and the carried fields.
 
+use core::fmt::NumBuffer;
 use std::collections::HashSet;
 use std::io::Write;
 use std::path::Path;
@@ -66,9 +67,9 @@ impl Carried {
     }
 
     pub fn push(&mut self, provenance: &ProvenanceBatch) {
-        let mut digits = itoa::Buffer::new();
+        let mut digits = NumBuffer::new();
         for row in 0..provenance.len() {
-            self.index.push(provenance.site(row).index.map(|index| digits.format(index)));
+            self.index.push(provenance.site(row).index.map(|index| index.format_into(&mut digits)));
             for (number, column) in self.fields.iter_mut().enumerate() {
                 column.push(provenance.field(row, number));
             }

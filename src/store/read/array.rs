@@ -70,7 +70,8 @@ impl Array {
 /// The header at the start of `bytes`, and its length.
 fn parse_header(bytes: &[u8]) -> Result<(NpyHeader, usize), &'static str> {
     const CUT_OFF: &str = "the file is cut off inside its .npy header";
-    let (length, rest) = match bytes.strip_prefix(MAGIC).ok_or("not a .npy file or an .npz of sparse rows")? {
+    const NOT_ROWS: &str = "not a .npy file or an .npz of sparse rows; `jsonvec encode` makes those from records";
+    let (length, rest) = match bytes.strip_prefix(MAGIC).ok_or(NOT_ROWS)? {
         [1, _, a, b, rest @ ..] => (u32::from_le_bytes([*a, *b, 0, 0]), rest),
         [_, _, a, b, c, d, rest @ ..] => (u32::from_le_bytes([*a, *b, *c, *d]), rest),
         _ => return Err(CUT_OFF),
@@ -82,7 +83,7 @@ fn parse_header(bytes: &[u8]) -> Result<(NpyHeader, usize), &'static str> {
         .split(|c: char| !c.is_ascii_digit())
         .filter(|digits| !digits.is_empty())
         .try_fold(1u64, |product, digits| product.checked_mul(digits.parse::<u64>().ok()?.max(1)));
-    let other_radix = text.windows(2).any(|pair| pair[0].is_ascii_digit() && b"xXoObB_".contains(&pair[1]));
+    let other_radix = text.array_windows().any(|[digit, next]| digit.is_ascii_digit() && b"xXoObB_".contains(next));
     if brackets > 8 || other_radix || product.is_none() {
         return Err(DAMAGED);
     }

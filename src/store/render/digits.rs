@@ -73,7 +73,7 @@ impl Digits {
         if recent.bits != bits {
             let mut buffer = zmij::Buffer::new();
             let digits = if magnitude.is_nan() { self.absent } else { buffer.format(magnitude) };
-            let digits = digits.strip_suffix(".0").unwrap_or(digits);
+            let digits = digits.trim_suffix(".0");
             *recent = Spelled { bits, len: digits.len() as u8 + 1, text: [b','; WIDTH] };
             recent.text[..digits.len()].copy_from_slice(digits.as_bytes());
         }

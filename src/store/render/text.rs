@@ -1,5 +1,6 @@
 //! The text formats, in which each row is a line.
 
+use core::fmt::NumBuffer;
 use std::io;
 
 use super::digits::Digits;
@@ -65,7 +66,7 @@ impl TextWriter {
     fn sparse_members(&mut self, row: SparseRow<'_>, out: &mut Vec<u8>) {
         out.extend_from_slice(b",\"indices\":[");
         for &index in row.indices {
-            out.extend_from_slice(itoa::Buffer::new().format(index).as_bytes());
+            out.extend_from_slice(index.format_into(&mut NumBuffer::new()).as_bytes());
             out.push(b',');
         }
         out.pop_if(|last| *last == b',');
@@ -78,7 +79,7 @@ impl TextWriter {
     fn svmlight_pairs(&mut self, row: SparseRow<'_>, out: &mut Vec<u8>) {
         for (&index, &value) in row.indices.iter().zip(row.values) {
             out.push(b' ');
-            out.extend_from_slice(itoa::Buffer::new().format(index + 1).as_bytes());
+            out.extend_from_slice((index + 1).format_into(&mut NumBuffer::new()).as_bytes());
             out.push(b':');
             self.digits.push(value, out);
         }

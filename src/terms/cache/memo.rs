@@ -1,48 +1,73 @@
 //! The symbols of recent values, which real fields repeat all the time.
 //!
-//! Each value has one slot that it can be in, and a newcomer replaces whatever was there. A slot holds exactly what
-//! reading its value would give.
+//! Each value has two slots that it can be in, and a newcomer replaces whatever was in one of them. With only one, two
+//! common values could keep pushing each other out. A slot holds exactly what reading its value would give.
 
-use super::head::{Ends, Head, WHOLE};
-use crate::record::{Atom, TokenType};
+use std::hint::select_unpredictable;
+
+use crate::hash::GOLDEN;
+use crate::record::{Record, Token, TokenType};
 use crate::terms::leaf::{Facts, LeafView};
 use crate::terms::masses::BLOCK;
 
 const SLOT_BITS: u32 = 11;
+const SLOTS: usize = 1 << SLOT_BITS;
 const MAX_TEXT: usize = 128;
+
+/// All that tells one value and its reading from another, unless the value is a long string.
+#[derive(Clone, Copy, PartialEq)]
+struct Signature {
+    /// The value's bits, or the start of its text.
+    low: u64,
+    high: u64,
+    /// Its style, length and type.
+    rest: u64,
+}
 
 /// A value and the way that it is read.
 #[derive(Clone, Copy)]
 pub(in crate::terms) struct MemoKey<'a> {
-    /// The value's bits or the ends of its text, and then its type, length and style.
-    head: Head,
-    /// A text too long for its ends to stand for it.
+    signature: Signature,
+    /// A text too long for its signature to stand for it.
     long_text: &'a [u8],
-    slot: usize,
+    /// Its top bits choose the pair of slots.
+    hash: u32,
 }
 
 impl<'a> MemoKey<'a> {
-    /// `style` has at most 48 bits. A very long string has no key.
+    /// The low 16 bits of `style` are zero. A very long string has no key.
     #[inline(always)]
-    pub fn new(Atom { of, bits, text }: Atom<'a>, style: u64) -> Option<Self> {
-        let ends = if of == TokenType::String { Ends::of(text) } else { Ends { first: bits, last: 0 } };
-        let head = Head { ends, rest: style << 16 | (text.len() as u64) << 8 | of as u64 };
-        // Long texts such as URLs often share both ends, so some of the middle chooses the slot too.
-        let (long_text, middle) = match text.len() {
-            ..=WHOLE => (&[][..], 0),
-            len @ ..=MAX_TEXT => (text, Ends::of(&text[len / 2..len - 8]).last ^ Ends::of(&text[len / 2..]).first),
-            _ => return None,
-        };
-        let hash = (ends.first ^ head.rest.rotate_left(24)).wrapping_mul(0x9e37_79b9_7f4a_7c15)
-            ^ (ends.last ^ middle.rotate_left(5)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        Some(Self { head, long_text, slot: (hash >> (64 - SLOT_BITS)) as usize })
+    pub fn new(record: &Record<'a>, token: &Token, style: u64) -> Option<Self> {
+        let mut signature = Signature { low: token.bits, high: 0, rest: style | token.of as u64 };
+        let mut long_text = &[][..];
+        let mut later_bytes = 0;
+        if token.of == TokenType::String {
+            let head = record.string_head(token);
+            let rest = signature.rest | (head.len as u64) << 8;
+            signature = Signature { low: head.start as u64, high: (head.start >> 64) as u64, rest };
+            if !head.is_whole() {
+                long_text = Some(record.string_bytes(token)).filter(|text| text.len() <= MAX_TEXT)?;
+                // Long texts such as URLs often start alike, so their middle and end choose the slot too.
+                let eight_before =
+                    |end: usize| long_text[..end].last_chunk().map_or(0, |bytes| u64::from_le_bytes(*bytes));
+                later_bytes = eight_before(head.len).wrapping_mul(GOLDEN) ^ eight_before(head.len / 2 + 8);
+            }
+        }
+        let Signature { low, high, rest } = signature;
+        let hash = (low ^ (high ^ later_bytes).rotate_left(31) ^ rest.rotate_left(24)).wrapping_mul(GOLDEN);
+        Some(Self { signature, long_text, hash: (hash >> 32) as u32 })
+    }
+
+    #[inline(always)]
+    fn pair(&self) -> usize {
+        (self.hash >> (33 - SLOT_BITS)) as usize
     }
 }
 
 #[derive(Clone, Copy)]
 #[repr(C, align(64))]
 struct Slot {
-    head: Head,
+    signature: Signature,
     facts: Facts,
     masses: [f32; BLOCK],
     symbols: [u64; BLOCK],
@@ -51,13 +76,35 @@ struct Slot {
 
 /// It takes its memory when the first value is stored.
 #[derive(Default)]
-pub(in crate::terms) struct Memo(Vec<Slot>);
+pub(in crate::terms) struct Memo {
+    table: Option<Table>,
+    stores: u64,
+}
+
+struct Table {
+    pairs: Box<[[Slot; 2]; SLOTS / 2]>,
+    /// The hash of the value in the second slot of each pair, which says where to look without a branch.
+    second_hashes: Box<[u32; SLOTS / 2]>,
+}
+
+impl Table {
+    #[cold]
+    #[inline(never)]
+    fn new() -> Option<Self> {
+        // No value has the type 0.
+        let signature = Signature { low: 0, high: 0, rest: 0 };
+        let empty = Slot { signature, facts: Facts::default(), masses: [0.0; _], symbols: [0; _], long_text: [0; _] };
+        Some(Self { pairs: vec![[empty; 2]; SLOTS / 2].try_into().ok()?, second_hashes: Box::new([0; _]) })
+    }
+}
 
 impl Memo {
     #[inline(always)]
     pub fn get(&self, key: MemoKey<'_>) -> Option<LeafView<'_>> {
-        let Slot { head, facts, symbols, masses, long_text } = self.0.get(key.slot)?;
-        let is_same = head.is(&key.head) && (key.long_text.is_empty() || long_text.starts_with(key.long_text));
+        let table = self.table.as_ref()?;
+        let is_second = table.second_hashes[key.pair()] == key.hash;
+        let Slot { signature, facts, symbols, masses, long_text } = &table.pairs[key.pair()][usize::from(is_second)];
+        let is_same = *signature == key.signature && (key.long_text.is_empty() || long_text.starts_with(key.long_text));
         is_same.then_some(LeafView { facts, symbols, masses, sequence: None })
     }
 
@@ -67,13 +114,17 @@ impl Memo {
         if leaf.facts.len as usize > BLOCK || leaf.sequence.is_some() {
             return;
         }
-        if self.0.is_empty() {
-            let facts = Facts::default();
-            let empty = Slot { head: Head::NONE, facts, masses: [0.0; _], symbols: [0; _], long_text: [0; _] };
-            self.0 = vec![empty; 1 << SLOT_BITS];
+        if self.table.is_none() {
+            self.table = Table::new();
         }
-        let slot = &mut self.0[key.slot];
-        slot.head = key.head;
+        let Some(table) = &mut self.table else { return };
+        // The slot is as good as random, so two values that take turns soon end up in one each.
+        self.stores += 1;
+        let is_second = self.stores.wrapping_mul(GOLDEN) >> 63 == 1;
+        let second_hash = &mut table.second_hashes[key.pair()];
+        *second_hash = select_unpredictable(is_second, key.hash, *second_hash);
+        let slot = &mut table.pairs[key.pair()][usize::from(is_second)];
+        slot.signature = key.signature;
         slot.facts = *leaf.facts;
         slot.masses.copy_from_slice(&leaf.masses[..BLOCK]);
         slot.symbols.copy_from_slice(&leaf.symbols[..BLOCK]);
@@ -87,7 +138,8 @@ impl Memo {
 /// only push other values out.
 #[derive(Default)]
 pub(in crate::terms) struct Backoff {
-    /// Rises by one for a miss, and falls by three for a hit.
+    /// Since the field was last judged. A hit only counts, since it must cost next to nothing.
+    hits: u32,
     misses: u8,
     /// The values to go before the next try.
     pause: u16,
@@ -101,7 +153,7 @@ impl Backoff {
 
     #[inline(always)]
     pub fn hit(&mut self) {
-        self.misses = self.misses.saturating_sub(3);
+        self.hits = self.hits.wrapping_add(1);
     }
 
     #[inline(always)]
@@ -111,7 +163,8 @@ impl Backoff {
         } else if self.misses < u8::MAX {
             self.misses += 1;
         } else {
-            *self = Self { misses: 128, pause: 2000 };
+            let is_worthwhile = self.hits >= u32::from(self.misses) / 5;
+            *self = Self { hits: 0, misses: 0, pause: if is_worthwhile { 0 } else { 4000 } };
         }
     }
 }

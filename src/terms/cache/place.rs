@@ -73,8 +73,8 @@ pub(in crate::terms) struct Place {
     /// It holds DynamoDB's attributes, so an object here is no wrapper, whatever its key.
     pub holds_attributes: bool,
     pub style: Style,
-    /// [`Style::bits`], which every look in the memo needs.
-    pub style_bits: u64,
+    /// What the memo must know of the place: its style, and which leaves it leaves out.
+    pub memo_style: u64,
     pub copies: Copies,
     factors: [Factors; Class::COUNT],
     pub site: Site,
@@ -162,12 +162,14 @@ impl Place {
         let factors =
             [Class::Number, Class::Text, Class::Other].map(|class| factors(plan, copies, class, rules.weight));
         let backoff = Backoff::default();
-        Self { rules, backoff, holds_attributes: false, style, style_bits: style.bits(), copies, factors, site, states }
+        let gates = [rules.skip || !rules.included, rules.may_lose_element, rules.may_lose_member];
+        let memo_style = gates.into_iter().fold(style.bits(), |bits, gate| bits << 1 | u64::from(gate)) << 16;
+        Self { rules, backoff, holds_attributes: false, style, memo_style, copies, factors, site, states }
     }
 
     #[inline(always)]
-    pub fn factors(&self, class: Class) -> Factors {
-        self.factors[class as usize]
+    pub fn factors(&self, class: Class) -> &Factors {
+        &self.factors[class as usize]
     }
 
     #[inline(always)]
@@ -193,6 +195,6 @@ fn factors(plan: &Plan, copies: Copies, class: Class, field_weight: f64) -> Fact
     let strings = &plan.settings.strings;
     let (keyed, keyless) = if class == Class::Text { (strings.keyed, strings.keyless) } else { (1.0, 0.0) };
     let CopyWeights { set, sequence } = copy_weights(plan, copies, class);
-    let mass = |weight: f64| plan.mass(weight * field_weight) as f32;
+    let mass = |weight: f64| plan.mass(weight * field_weight).abs() as f32;
     Factors { set: mass(set * keyed), sequence: mass(sequence * keyed), keyless: mass(keyless) }
 }

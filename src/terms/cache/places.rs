@@ -7,9 +7,8 @@ use std::hash::BuildHasher;
 
 use hashbrown::{DefaultHashBuilder, HashTable};
 
-use super::head::{Head, WHOLE};
 use super::place::Place;
-use crate::record::Wrapped;
+use crate::record::{Head, Node, Record, Wrapper};
 use crate::space::ArrayKind;
 use crate::terms::limits::{MAX_PLACES, Walked, too_many_places};
 use crate::terms::paths::Paths;
@@ -73,9 +72,14 @@ impl TreeNode {
     }
 
     #[inline(always)]
-    fn has_key(&self, key: &[u8]) -> bool {
-        self.key_head.is(&Head::of_key(key))
-            && (key.len() <= WHOLE || self.edge.as_ref().is_some_and(|edge| edge.key.as_bytes() == key))
+    fn has_key_of(&self, record: &Record<'_>, member: Node) -> bool {
+        let head = record.key_head(record.token(member));
+        self.key_head == head && (head.is_whole() || self.has_long_key_of(record, member))
+    }
+
+    #[inline(never)]
+    fn has_long_key_of(&self, record: &Record<'_>, member: Node) -> bool {
+        self.edge.as_ref().is_some_and(|edge| edge.key.as_bytes() == record.key_bytes(member))
     }
 }
 
@@ -90,7 +94,8 @@ pub(in crate::terms) struct Places {
 #[derive(Clone, Copy)]
 pub(in crate::terms) struct Visit {
     object: PlaceId,
-    previous: Option<PlaceId>,
+    /// The member last taken, or before the first the object itself.
+    pub member: PlaceId,
     expected: PlaceId,
     number: u64,
 }
@@ -123,22 +128,25 @@ impl Places {
     #[inline(always)]
     pub fn enter(&mut self, object: PlaceId) -> Visit {
         self.visits += 1;
-        Visit { object, previous: None, expected: self.nodes[object as usize].first, number: self.visits }
+        Visit { object, member: object, expected: self.nodes[object as usize].first, number: self.visits }
     }
 
-    /// The place of the next member, if it has the key that was expected.
+    /// [`Self::take_member`], if the next member has the key that was expected.
     #[inline(always)]
-    pub fn guess_member(&self, visit: &Visit, key: &[u8]) -> Option<PlaceId> {
-        self.nodes[visit.expected as usize].has_key(key).then_some(visit.expected)
+    pub fn take_guess(&mut self, visit: &mut Visit, record: &Record<'_>, member: Node) -> Option<bool> {
+        let guess = visit.expected;
+        self.nodes[guess as usize].has_key_of(record, member).then(|| self.take_member(visit, guess))
     }
 
     /// The place of the next member, whatever its key. It becomes the next visit's guess.
     #[inline(never)]
     pub fn find_member(&mut self, context: Context<'_>, visit: Visit, key: &str) -> Walked<PlaceId> {
         let member = self.member(context, visit.object, key)?;
-        match visit.previous {
-            Some(previous) => self.nodes[previous as usize].next = member,
-            None => self.nodes[visit.object as usize].first = member,
+        let previous = &mut self.nodes[visit.member as usize];
+        if visit.member == visit.object {
+            previous.first = member;
+        } else {
+            previous.next = member;
         }
         Ok(member)
     }
@@ -147,7 +155,7 @@ impl Places {
     #[inline(always)]
     pub fn take_member(&mut self, visit: &mut Visit, member: PlaceId) -> bool {
         let node = &mut self.nodes[member as usize];
-        visit.previous = Some(member);
+        visit.member = member;
         visit.expected = node.next;
         std::mem::replace(&mut node.visit, visit.number) != visit.number
     }
@@ -157,16 +165,17 @@ impl Places {
         self.find_or_make(edge, |places| places[object].member(plan, paths, key))
     }
 
-    /// The place of what a type wrapper holds.
+    /// The place of what a type wrapper at `outer` holds.
     #[inline(always)]
-    pub fn content(&mut self, plan: &Plan, wrapper: PlaceId, key: &str, wrapped: Wrapped) -> Walked<PlaceId> {
-        let guess = self.nodes[wrapper as usize].content;
-        if self.nodes[guess as usize].has_key(key.as_bytes()) {
+    pub fn content(&mut self, plan: &Plan, outer: PlaceId, record: &Record<'_>, wrapper: Wrapper) -> Walked<PlaceId> {
+        let guess = self.nodes[outer as usize].content;
+        if self.nodes[guess as usize].has_key_of(record, wrapper.content) {
             return Ok(guess);
         }
-        let edge = Edge { parent: wrapper, route: Route::Content, key };
-        let content = self.find_or_make(edge, |places| places[wrapper].content(plan, key, wrapped))?;
-        self.nodes[wrapper as usize].content = content;
+        let key = record.key(wrapper.content);
+        let edge = Edge { parent: outer, route: Route::Content, key };
+        let content = self.find_or_make(edge, |places| places[outer].content(plan, key, wrapper.wrapped))?;
+        self.nodes[outer as usize].content = content;
         Ok(content)
     }
 
@@ -251,7 +260,7 @@ impl Places {
         }
         let Edge { parent, route, key } = edge;
         let edge = Some(Edge { parent, route, key: key.into() });
-        let id = self.push(TreeNode { key_head: Head::of_key(key.as_bytes()), edge, ..TreeNode::new(make(self)) })?;
+        let id = self.push(TreeNode { key_head: Head::of(key.as_bytes()), edge, ..TreeNode::new(make(self)) })?;
         let Self { by_edge, nodes, hasher, .. } = self;
         by_edge.insert_unique(hash, id, |&id| hasher.hash_one(nodes[id as usize].edge()));
         Ok(id)

@@ -127,12 +127,12 @@ struct Frame<'a> {
 impl<'a> Frame<'a> {
     fn of(text: &'a str) -> Option<Self> {
         // Accountants put a loss in brackets.
-        let bracketed = text.strip_prefix('(').and_then(|inner| inner.strip_suffix(')'));
+        let bracketed = text.strip_circumfix('(', ')');
         let mut rest = bracketed.unwrap_or(text);
         let mut sign = take_sign(&mut rest);
         let currency = take(&mut rest, |rest| leading_currency(rest).unwrap_or(0));
         if !currency.is_empty() {
-            rest = rest.strip_prefix(' ').unwrap_or(rest);
+            rest = rest.trim_prefix(' ');
             sign = sign.or_else(|| take_sign(&mut rest));
         }
         let numeral = take(&mut rest, numeral_len);

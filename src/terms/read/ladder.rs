@@ -70,7 +70,7 @@ impl Output<'_> {
     /// the places of a point and of the next.
     #[inline(always)]
     fn add_grids(&mut self, grids: &[Grid], x: f64, scale: f64, meaning: impl Fn(f64, f64) -> Meaning) {
-        self.terms.push_block(|symbols, squares| {
+        self.terms.push_block::<BLOCK>(|symbols, squares| {
             let mut len = 0;
             for grid in grids {
                 for point in grid.around(x, scale) {
@@ -99,11 +99,13 @@ impl Output<'_> {
     }
 }
 
-/// `f64::floor` is a call on the oldest processors that a plain build must run on.
+/// `f64::floor` is a call on the oldest processors that a plain build must run on. Adding 1.5·2^52 leaves a double with
+/// no bits for a fraction, so its low bits are the nearest integer. Needs `|x| < 2^51`, which is far past any grid.
 #[inline(always)]
 fn floor(x: f64) -> i64 {
-    let toward_zero = x as i64;
-    toward_zero.wrapping_sub(i64::from(toward_zero as f64 > x))
+    const SHIFT: f64 = 6_755_399_441_055_744.0;
+    let nearest = (x + SHIFT).to_bits().wrapping_sub(SHIFT.to_bits()) as i64;
+    nearest.wrapping_sub(i64::from(x + SHIFT - SHIFT > x))
 }
 
 /// `log2` of a positive number, straight between powers of two: `e + m - 1` for `m·2^e`. It is exact on every machine,

@@ -243,13 +243,21 @@ impl Maker<'_> {
     fn ladder(&mut self, amount: &Amount<'_>) {
         let plan = self.plan;
         plan.ladders.number(amount.number, amount.spelling, plan.knots(self.style), self.output());
-        let unit = if amount.unit == amount.currency { "" } else { amount.unit };
-        for word in [amount.currency, unit] {
-            if !word.is_empty() && plan.settings.strings.unit > 0.0 {
-                self.leaf.push(self.text.word(plan, word), plan.mass(plan.settings.strings.unit));
-            }
+        if !amount.currency.is_empty() {
+            self.unit(amount.currency);
+        }
+        if !amount.unit.is_empty() && amount.unit != amount.currency {
+            self.unit(amount.unit);
         }
         self.leaf.seal(Reading::Number(amount.number.to_f64()));
+    }
+
+    #[inline(never)]
+    fn unit(&mut self, word: &str) {
+        let weight = self.plan.settings.strings.unit;
+        if weight > 0.0 {
+            self.leaf.push(self.text.word(self.plan, word), self.plan.mass(weight));
+        }
     }
 
     /// `V_number + Σ V_t` for each threshold `t ≤ x`. The walk scales it to unit length.

@@ -1,6 +1,6 @@
 //! The symbols of a string: its words, its whole value, its n-grams or its letters. Every function takes folded text.
 
-use super::split::{Word, pieces, spelled, split};
+use super::split::{Splitter, Word, pieces, spelled};
 use super::unicode::{join, single_spaced, strip_accents};
 use crate::hash::Tag;
 use crate::space::{ArrayKind, Binding};
@@ -12,6 +12,8 @@ use crate::terms::sums::Sums;
 
 /// Symbols are hashed, and then counted, this many at a time.
 const BATCH: usize = 64;
+/// Up to this many words, comparing each with those before it is quicker than a table.
+const FEW_WORDS: usize = 8;
 
 /// Counts the symbols of one string.
 #[derive(Default)]
@@ -21,7 +23,7 @@ impl Counts {
     /// Past the limit on terms, which the walk reports, nothing more is stored.
     #[inline(always)]
     fn add(&mut self, symbols: &[u64]) {
-        if self.0.keys().len() <= MAX_TERMS {
+        if self.0.len() <= MAX_TERMS {
             self.0.add(symbols.iter().map(|&symbol| (symbol, 1)));
         }
     }
@@ -42,7 +44,8 @@ pub(in crate::terms) struct TextReader {
     pub glossary: Glossary,
     words: Counts,
     grams: Counts,
-    edges: Vec<u32>,
+    splitter: Splitter,
+    batch: Batch,
     padded: String,
     spaced: String,
     /// These two are taken out while a string that borrows them is read.
@@ -120,7 +123,7 @@ impl TextReader {
         let text = if strings.join { join(whole, &mut self.joined) } else { whole };
         let mut found = Found { count: 0, is_one_word: false };
         for piece in pieces(text) {
-            let words = split(plan.level, piece, &mut self.edges);
+            let words = self.splitter.split(plan.level, piece);
             found.count += words.len();
             if strings.trigrams > 0.0 {
                 let mut grams = Grams {
@@ -131,16 +134,15 @@ impl TextReader {
                 };
                 words.iter().for_each(|word| _ = grams.count(pad(spelled(piece, word), &mut self.padded), 3));
             }
-            if let [only] = words
-                && piece.len() == text.len()
-            {
-                leaf.push(note_word(plan, &mut self.glossary, spelled(piece, only)), plan.word_mass(1));
-                return Found { count: 1, is_one_word: spelled(piece, only).len() == whole.len() };
-            }
-            words.chunks(BATCH).for_each(|words| count_words(plan, piece, words, &mut self.words));
             if self.glossary.is_on() {
-                words.iter().for_each(|word| _ = note_word(plan, &mut self.glossary, spelled(piece, word)));
+                note_words(plan, piece, words, &mut self.glossary);
             }
+            if words.len() <= FEW_WORDS && piece.len() == text.len() {
+                add_few_words(plan, piece, words, leaf);
+                found.is_one_word = matches!(*words, [[start, end]] if (end - start) as usize == whole.len());
+                return found;
+            }
+            words.chunks(BATCH).for_each(|words| self.batch.count(plan, piece, words, &mut self.words));
         }
         self.words.drain(leaf, plan.word_mass(found.count));
         found
@@ -179,7 +181,7 @@ impl TextReader {
         self.without_accents(plan, text, |reader, text| {
             for piece in pieces(text) {
                 if leaf.sequence.len() <= MAX_PLACES {
-                    let words = split(plan.level, piece, &mut reader.edges);
+                    let words = reader.splitter.split(plan.level, piece);
                     words.sort_unstable();
                     leaf.sequence
                         .extend(words.iter().map(|word| note_word(plan, &mut reader.glossary, spelled(piece, word))));
@@ -206,27 +208,68 @@ fn note_word(plan: &Plan, glossary: &mut Glossary, word: &str) -> u64 {
     glossary.note(plan.names.hash(Tag::Word, word), || Meaning::Text(word.to_owned()))
 }
 
-/// Counts up to a batch of words.
-///
-/// XXH3 has one path for up to 3 bytes, one for up to 8, and others beyond. Hashing the words in those three lots makes
-/// its branches predictable, and counts do not depend on their order. A lot is a set of bits, one for each word.
+#[cold]
 #[inline(never)]
-fn count_words(plan: &Plan, text: &str, words: &[Word], counts: &mut Counts) {
-    let longer_than = |bytes| words.iter().rev().fold(0, |lot, [start, end]| lot << 1 | u64::from(end - start > bytes));
-    let all = u64::MAX >> (BATCH - words.len());
-    let over_3 = longer_than(3);
-    let over_8 = longer_than(8);
-    let mut symbols = [0; BATCH];
-    let mut hashed = 0;
-    for mut lot in [all ^ over_3, over_3 ^ over_8, over_8] {
-        while lot != 0 {
-            let [start, end] = words[lot.trailing_zeros() as usize];
-            symbols[hashed % BATCH] = plan.names.hash(Tag::Word, &text.as_bytes()[start as usize..end as usize]);
-            hashed += 1;
-            lot &= lot - 1;
+fn note_words(plan: &Plan, text: &str, words: &[Word], glossary: &mut Glossary) {
+    words.iter().for_each(|word| _ = note_word(plan, glossary, spelled(text, word)));
+}
+
+#[inline(always)]
+fn hash_word(plan: &Plan, text: &str, [start, end]: Word) -> u64 {
+    plan.names.hash(Tag::Word, &text.as_bytes()[start as usize..end as usize])
+}
+
+/// Adds all the words of a text that has only a few.
+#[inline(never)]
+fn add_few_words(plan: &Plan, text: &str, words: &[Word], leaf: &mut Leaf) {
+    let mass = plan.word_mass(words.len());
+    leaf.terms.push_block::<FEW_WORDS>(|symbols, masses| {
+        *masses = [mass as f32; _];
+        let mut counts = [1u8; FEW_WORDS];
+        let mut len = 0;
+        for &word in words {
+            let symbol = hash_word(plan, text, word);
+            if let Some(at) = symbols[..len].iter().position(|&earlier| earlier == symbol) {
+                counts[at] += 1;
+                masses[at] = (f64::from(counts[at]) * mass) as f32;
+            } else {
+                symbols[len] = symbol;
+                len += 1;
+            }
         }
+        len
+    });
+}
+
+/// Room to hash a batch of words in.
+struct Batch {
+    words: [Word; BATCH],
+    symbols: [u64; BATCH],
+}
+
+impl Default for Batch {
+    fn default() -> Self {
+        Self { words: [[0; 2]; _], symbols: [0; _] }
     }
-    counts.add(&symbols[..words.len()]);
+}
+
+impl Batch {
+    /// XXH3 has one path for up to 3 bytes and another for up to 8, and most words take one of the two. Putting the short
+    /// ones first makes that branch predictable, and counts do not depend on their order.
+    #[inline(never)]
+    fn count(&mut self, plan: &Plan, text: &str, words: &[Word], counts: &mut Counts) {
+        let mut front = 0;
+        for (behind, word) in (0..words.len()).rev().zip(words) {
+            // The word goes to both ends of what is still free, and stays at the one that then moves on.
+            self.words[front % BATCH] = *word;
+            self.words[(front + behind) % BATCH] = *word;
+            front += usize::from(word[1] - word[0] <= 3);
+        }
+        for (symbol, &word) in self.symbols.iter_mut().zip(&self.words[..words.len()]) {
+            *symbol = hash_word(plan, text, word);
+        }
+        counts.add(&self.symbols[..words.len()]);
+    }
 }
 
 /// Puts a space at each end, so that grams show where a word starts and ends.

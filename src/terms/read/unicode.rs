@@ -41,36 +41,44 @@ fn trim(text: &str) -> &str {
 }
 
 /// Most characters fold alone, from a table. A word with one that may combine with its neighbours is folded as a whole.
+#[inline(never)]
 fn fold_beyond_ascii(text: &str, out: &mut String) {
-    // From `copied` on, the text that has been passed needs no change, and is not yet in `out`.
-    let (mut rest, mut copied) = (text.chars(), 0);
-    while let Some(c) = rest.next() {
-        if c.is_ascii() {
-            while rest.as_str().as_bytes().first_chunk::<8>().is_some_and(|bytes| bytes.is_ascii()) {
-                rest = rest.as_str()[8..].chars();
-            }
+    // From `copied` to `at`, the text needs no change, and is not yet in `out`.
+    let mut copied = 0;
+    let mut at = 0;
+    while let Some(start) = next_beyond_ascii(text, at) {
+        let character;
+        (character, at) = character_at(text, start);
+        if character.is_folded {
             continue;
         }
-        let folded = character(c).folded;
-        if folded == Some(c) {
-            continue;
-        }
-        let mut at = text.len() - rest.as_str().len() - c.len_utf8();
-        out.push_str(&text[copied..at]);
-        if let Some(folded) = folded {
+        out.push_str(&text[copied..start]);
+        if let Some(folded) = character.folded {
             out.push(folded);
-            at += c.len_utf8();
         } else {
             // What `out` holds of this word is already folded, and must be folded again from the original.
-            let start = text[..at].rfind(' ').map_or(0, |space| space + 1);
-            let undo = text[start..at].chars().count();
+            let word_start = text[..start].rfind(' ').map_or(0, |space| space + 1);
+            let undo = text[word_start..start].chars().count();
             out.truncate(out.char_indices().rev().take(undo).last().map_or(out.len(), |(at, _)| at));
-            at += text[at..].find(' ').unwrap_or(text.len() - at);
-            out.push_str(&fold_fully(&text[start..at]));
+            at = text[start..].find(' ').map_or(text.len(), |space| start + space);
+            out.push_str(&fold_fully(&text[word_start..at]));
         }
-        (rest, copied) = (text[at..].chars(), at);
+        copied = at;
     }
     out.push_str(&text[copied..]);
+}
+
+/// Where the first byte beyond ASCII is, from `at` on.
+#[inline(always)]
+fn next_beyond_ascii(text: &str, mut at: usize) -> Option<usize> {
+    let bytes = text.as_bytes();
+    while bytes.get(at)?.is_ascii() {
+        at += match bytes[at..].first_chunk() {
+            Some(&eight) => (u64::from_le_bytes(eight) & 0x8080_8080_8080_8080).trailing_zeros() as usize / 8,
+            None => 1,
+        };
+    }
+    Some(at)
 }
 
 /// NFKC, then without invisible characters, then case-folded, then NFKC again.
@@ -97,24 +105,37 @@ pub(super) enum Role {
 }
 
 #[derive(Clone, Copy)]
-struct Character {
+pub(super) struct Character {
     /// The one character that this folds to, whatever comes before it.
     folded: Option<char>,
+    /// That is the character itself.
+    is_folded: bool,
     /// [`bare_letter`].
     bare: char,
-    role: Role,
+    pub role: Role,
 }
 
-/// Looks a character up in a table that is filled 64 characters at a time, when first needed.
+/// The characters whose UTF-8 differs only in the last byte.
+type Page = [Character; 64];
+
+/// The character beyond ASCII that starts at `start`, and where it ends. The table is filled a page at a time, when
+/// first needed.
 #[inline(always)]
-fn character(c: char) -> Character {
-    static PAGES: [OnceLock<Box<[Character; 64]>>; 0x1000] = [const { OnceLock::new() }; 0x1000];
-    let fill =
-        || Box::new(std::array::from_fn(|low| describe(char::from_u32(c as u32 & !63 | low as u32).unwrap_or(c))));
-    match PAGES.get(c as usize / 64) {
-        Some(page) => page.get_or_init(fill)[c as usize % 64],
-        None => describe(c),
-    }
+pub(super) fn character_at(text: &str, start: usize) -> (&'static Character, usize) {
+    const PAGE_COUNT: usize = char::MAX as usize / 64 + 1;
+    static PAGES: [OnceLock<Box<Page>>; PAGE_COUNT] = [const { OnceLock::new() }; _];
+    let byte = |offset: usize| text.as_bytes()[start + offset];
+    let low_bits = |offset: usize| usize::from(byte(offset) & 63);
+    let (page, width) = match byte(0) {
+        ..0xe0 => (low_bits(0), 2),
+        0xe0..0xf0 => ((low_bits(0) & 15) << 6 | low_bits(1), 3),
+        _ => ((low_bits(0) & 7) << 12 | low_bits(1) << 6 | low_bits(2), 4),
+    };
+    (&PAGES[page].get_or_init(|| describe_page(page as u32))[low_bits(width - 1)], start + width)
+}
+
+fn describe_page(page: u32) -> Box<Page> {
+    Box::new(std::array::from_fn(|low| describe(char::from_u32(page << 6 | low as u32).unwrap_or_default())))
 }
 
 #[cold]
@@ -134,21 +155,18 @@ fn describe(c: char) -> Character {
             && !('\u{1160}'..='\u{11ff}').contains(&folded)
             && (c <= '\u{ffff}' || role != Role::Letter)
     };
-    Character {
-        folded: fold_fully(c.encode_utf8(&mut [0; 4])).parse().ok().filter(stands_alone),
-        bare: bare_letter(c),
-        role,
-    }
+    let folded = fold_fully(c.encode_utf8(&mut [0; 4])).parse().ok().filter(stands_alone);
+    Character { folded, is_folded: folded == Some(c), bare: bare_letter(c), role }
 }
 
 /// Drops what separates words, apart from white space, so that `ps-lx350` becomes `pslx350`.
 pub(super) fn join<'a>(text: &str, out: &'a mut String) -> &'a str {
-    let stays = |&c: &char| match c.is_ascii() {
+    let stays = |&(at, c): &(usize, char)| match c.is_ascii() {
         true => c.is_ascii_alphanumeric() || is_space(c),
-        false => character(c).role != Role::Gap || is_space(c),
+        false => character_at(text, at).0.role != Role::Gap || is_space(c),
     };
     out.clear();
-    out.extend(text.chars().filter(stays));
+    out.extend(text.char_indices().filter(stays).map(|(_, c)| c));
     out
 }
 
@@ -188,25 +206,25 @@ fn may_have_odd_space(bytes: &[u8]) -> bool {
 #[inline]
 pub(super) fn strip_accents<'a>(text: &'a str, out: &'a mut String) -> &'a str {
     // In UTF-8, these bytes start the accented Latin letters and the combining accents.
-    if text.is_ascii() || !text.bytes().fold(false, |any, byte| any | matches!(byte, 0xc3..=0xcd | 0xe1)) {
+    let may_be_accent = |byte: u8| u8::from(byte.wrapping_sub(0xc3) <= 0xcd - 0xc3) | u8::from(byte == 0xe1);
+    if text.is_ascii() || text.bytes().fold(0, |any, byte| any | may_be_accent(byte)) == 0 {
         return text;
     }
     out.clear();
-    let mut rest = text;
-    while let Some(at) = rest.bytes().position(|byte| !byte.is_ascii()) {
-        out.push_str(&rest[..at]);
-        let mut characters = rest[at..].chars();
-        let c = characters.next().unwrap_or_default();
-        match character(c).bare {
+    let mut copied = 0;
+    while let Some(start) = next_beyond_ascii(text, copied) {
+        out.push_str(&text[copied..start]);
+        let (character, end) = character_at(text, start);
+        match character.bare {
             'æ' => out.push_str("ae"),
             'œ' => out.push_str("oe"),
             'þ' => out.push_str("th"),
             bare if ACCENTS.contains(&bare) && out.ends_with(|last: char| last.is_ascii_lowercase()) => {}
             bare => out.push(bare),
         }
-        rest = characters.as_str();
+        copied = end;
     }
-    out.push_str(rest);
+    out.push_str(&text[copied..]);
     out
 }
 
@@ -235,11 +253,6 @@ pub(crate) fn word_form(word: &str, settings: &Settings) -> String {
     } else {
         folded.to_owned()
     }
-}
-
-#[inline(always)]
-pub(super) fn role(c: char) -> Role {
-    character(c).role
 }
 
 pub(super) fn is_letter(c: char) -> bool {

@@ -17,7 +17,12 @@ const CURRENCIES: &str =
     "usd eur gbp jpy cny chf cad aud nzd inr brl mxn rub krw sek nok dkk pln czk huf try zar sgd hkd";
 
 fn is_in(list: &str, word: &str) -> bool {
-    list.split(' ').any(|listed| listed == word)
+    let is_edge = |byte: Option<&u8>| byte.is_none_or(|&byte| byte == b' ');
+    let is_whole = |at: usize| is_edge(list.as_bytes()[..at].last()) && is_edge(list.as_bytes().get(at + word.len()));
+    !word.is_empty()
+        && list.contains(word)
+        && !word.contains(' ')
+        && list.match_indices(word).any(|(at, _)| is_whole(at))
 }
 
 /// The length of the currency that `text` starts with: a sign after at most two letters, as in `us$`, or a code.
@@ -32,7 +37,7 @@ pub(super) fn leading_currency(text: &str) -> Option<usize> {
 /// Whether `unit`, which is all that follows a number, is one. `is_spaced` says that a space came between.
 pub(super) fn is_unit(unit: &str, is_spaced: bool) -> bool {
     let is_word = |word: &str, most: usize| (1..=most).contains(&word.chars().count()) && word.chars().all(is_letter);
-    let is_short = |part: &str| is_word(part.strip_suffix(['2', '3', '.']).unwrap_or(part), 4);
+    let is_short = |part: &str| is_word(part.trim_suffix(['2', '3', '.']), 4);
     // Most strings that start with a digit end here, before any list is searched.
     if !unit.starts_with(|c: char| c == '%' || c == '$' || c.is_ascii_lowercase() || !c.is_ascii()) || unit.len() > 16 {
         return false;
@@ -40,7 +45,7 @@ pub(super) fn is_unit(unit: &str, is_spaced: bool) -> bool {
     let is_spaced_word = || match unit.split_once('/') {
         Some((above, below)) => is_short(above) && is_short(below),
         None if is_in(NEVER, unit.trim_end_matches('.')) => false,
-        None => is_short(unit) || is_in(LONG, unit.strip_suffix('s').unwrap_or(unit)),
+        None => is_short(unit) || is_in(LONG, unit.trim_suffix('s')),
     };
     (is_spaced && is_spaced_word())
         || leading_currency(unit) == Some(unit.len())

@@ -37,7 +37,7 @@ struct Named<'a> {
 
 impl Walker {
     /// Adds an array that has elements.
-    #[inline(always)]
+    #[inline(never)]
     pub(super) fn array(
         &mut self,
         record: &Record<'_>,
@@ -45,7 +45,9 @@ impl Walker {
         place: PlaceId,
         observer: &mut Onlooker<'_>,
     ) -> Walked {
-        if self.plan.settings.normalize.arrays {
+        if self.places[place].rules.skip {
+            Ok(())
+        } else if self.plan.settings.normalize.arrays {
             self.normalized(place, |walker| walker.elements(record, node, place, observer))
         } else {
             self.elements(record, node, place, observer)

@@ -2,7 +2,7 @@
 
 use super::walker::Walker;
 use crate::hash::Tag;
-use crate::record::{Atom, Inside, Node, Record, TokenType, Value};
+use crate::record::{Inside, Node, Record, TokenType, Value};
 use crate::space::LeafKind;
 use crate::terms::bag::Bag;
 use crate::terms::cache::memo::MemoKey;
@@ -20,25 +20,19 @@ use crate::terms::rules::LeafRule;
 const INEXACT: f64 = 9_223_372_036_854_775_808.0;
 
 impl Walker {
-    /// Adds a scalar, `{}` or `[]`.
+    /// Adds a scalar, `{}` or `[]`. The memo holds nothing for a place that would leave the leaf out.
     #[inline(always)]
-    pub(super) fn leaf(
-        &mut self,
-        record: &Record<'_>,
-        node: Node,
-        atom: Atom<'_>,
-        id: PlaceId,
-        observer: &mut Onlooker<'_>,
-    ) -> Walked {
+    pub(super) fn leaf(&mut self, record: &Record<'_>, node: Node, id: PlaceId, observer: &mut Onlooker<'_>) -> Walked {
         let place = &mut self.places[id];
         if place.backoff.allows_memo()
-            && let Some(leaf) = MemoKey::new(atom, place.style_bits).and_then(|key| self.memo.get(key))
-            && place.rules.included
+            && let Some(key) = MemoKey::new(record, record.token(node), place.memo_style)
+            && let Some(leaf) = self.memo.get(key)
         {
             place.backoff.hit();
             self.tallies.count(&self.paths, place.site.field, leaf.facts.sort);
-            let seen = Seen { paths: &self.paths, site: place.site, record: *record, node };
             if let Some(observer) = observer {
+                std::hint::cold_path();
+                let seen = Seen { paths: &self.paths, site: place.site, record: *record, node };
                 observer.leaf(seen, observed(leaf, place));
             }
             return put_copies(leaf, place, &mut self.paths, &mut self.bag);
@@ -46,19 +40,27 @@ impl Walker {
         self.new_leaf(record, node, id, observer)
     }
 
-    /// A value that the memo does not hold. It never holds one whose atom is not all of it: a string with JSON inside, or
-    /// a long integer.
+    /// A value that the memo does not hold. It never holds one whose token is not all of it: a string with JSON inside,
+    /// or a long integer.
     #[inline(never)]
     fn new_leaf(&mut self, record: &Record<'_>, node: Node, id: PlaceId, observer: &mut Onlooker<'_>) -> Walked {
+        let token = record.token(node);
+        let rules = &self.places[id].rules;
+        let would_show_exclusion = (token.of == TokenType::Object && rules.may_lose_member)
+            || (token.of == TokenType::Array && rules.may_lose_element);
+        if rules.skip || would_show_exclusion {
+            return Ok(());
+        }
+        let is_included = rules.included;
         let inside = record.inside(node);
         match inside.filter(|_| self.opens_strings(id)) {
             Some(Inside::Json(root)) => return self.any_value(record, root, id, observer),
             Some(Inside::TooMuch) => return Err(too_much_inside(&self.paths.spell(self.places[id].site.field, false))),
+            None if !is_included => return Ok(()),
             None => {}
         }
-        let atom = record.atom(node);
-        let is_long = atom.of == TokenType::Overflow
-            || (atom.of == TokenType::Float && f64::from_bits(atom.bits).abs() >= INEXACT);
+        let is_long = token.of == TokenType::Overflow
+            || (token.of == TokenType::Float && f64::from_bits(token.bits).abs() >= INEXACT);
         let digits = (is_long && self.plan.settings.numbers.long_integers).then(|| record.written(node));
         let value = match digits.filter(|digits| !digits.contains(['.', 'e', 'E'])) {
             Some(digits) => Value::String(digits),
@@ -68,15 +70,30 @@ impl Walker {
 
         let place = &mut self.places[id];
         if place.backoff.allows_memo()
-            && place.rules.included
             && inside.is_none()
             && !is_long
-            && let Some(key) = MemoKey::new(atom, place.style_bits)
+            && let Some(key) = MemoKey::new(record, token, place.memo_style)
         {
             self.memo.store(key, self.reader.leaf.view());
         }
         place.backoff.miss();
         Ok(())
+    }
+
+    /// Adds the `null` that a wrapper's `content` stands for.
+    #[inline(never)]
+    pub(super) fn wrapped_null(
+        &mut self,
+        record: &Record<'_>,
+        content: Node,
+        id: PlaceId,
+        observer: &mut Onlooker<'_>,
+    ) -> Walked {
+        let rules = &self.places[id].rules;
+        if rules.skip || !rules.included {
+            return Ok(());
+        }
+        self.read_leaf(record, content, Value::Null, id, observer)
     }
 
     /// Whether JSON in a string here is walked. A kind for text says not to, unless a rule could reach inside.
@@ -90,7 +107,7 @@ impl Walker {
 
     /// Reads `value`, which stands for `node`, and adds it to the row.
     #[inline(always)]
-    pub(super) fn read_leaf(
+    fn read_leaf(
         &mut self,
         record: &Record<'_>,
         node: Node,
@@ -98,9 +115,6 @@ impl Walker {
         id: PlaceId,
         observer: &mut Onlooker<'_>,
     ) -> Walked {
-        if !self.places[id].rules.included {
-            return Ok(());
-        }
         self.read(value, self.places[id].style)?;
         let place = &self.places[id];
         let leaf = self.reader.leaf.view();
@@ -153,7 +167,7 @@ impl Walker {
     }
 
     /// Leaves a value's final symbols in the reader.
-    #[inline(never)]
+    #[inline(always)]
     fn read(&mut self, value: Value<'_>, style: Style) -> Walked {
         if let Value::String(text) = value
             && text.len() > MAX_UNICODE_BYTES
@@ -215,7 +229,8 @@ fn put(
     paths: &mut Paths,
     bag: &mut Bag,
 ) -> Walked {
-    if factor > 0.0 {
+    // No factor is negative, and comparing bits is the quicker test for zero.
+    if factor.to_bits() != 0 {
         bag.add(paths, path, terms, factor);
         if let Some(sequence) = sequence {
             return put_sequence(sequence.symbols, path, sequence.mass * factor, paths, bag);

@@ -144,16 +144,11 @@ impl Walker {
         place: PlaceId,
         observer: &mut Onlooker<'_>,
     ) -> Walked {
-        let rules = &self.places[place].rules;
-        let atom = record.atom(node);
-        let has_children = atom.bits != 0;
-        match atom.of {
-            _ if rules.skip => Ok(()),
-            TokenType::Object if has_children => self.object(record, node, place, observer),
-            TokenType::Array if has_children => self.array(record, node, place, observer),
-            TokenType::Object if rules.may_lose_member => Ok(()),
-            TokenType::Array if rules.may_lose_element => Ok(()),
-            _ => self.leaf(record, node, atom, place, observer),
+        let token = record.token(node);
+        match token.of {
+            TokenType::Object if token.bits != 0 => self.object(record, node, place, observer),
+            TokenType::Array if token.bits != 0 => self.array(record, node, place, observer),
+            _ => self.leaf(record, node, place, observer),
         }
     }
 
