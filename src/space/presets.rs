@@ -51,6 +51,11 @@ fn linkage() -> Settings {
 
 fn sparse() -> Settings {
     let mut settings = Settings { dim: 1 << 20, nonzeros: Nonzeros::Count(1), wide: true, ..default() };
+    // Each term takes eight bytes of a row, and a linear model scores as well with fewer rungs and positions.
+    settings.numbers.coarse = vec![rung(2.0, 1.5)];
+    settings.numbers.fine = vec![rung(1.0 / 8.0, 1.1), rung(1.0 / 128.0, 0.8), rung(1.0 / 4096.0, 0.7)];
+    settings.times.rungs = vec![rung(8.0 * YEAR, 1.2), rung(YEAR / 2.0, 1.2), rung(2.0 * DAY, 1.0)];
+    settings.arrays.positions = Some(PositionLimits { numbers: 1024, others: 2 });
     settings.fit.own_share = 0.0;
     // Where nothing collides, a rare term costs the others nothing, and a linear model finds its own weights.
     settings.fit.fade_rare = false;
