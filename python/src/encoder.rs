@@ -13,6 +13,7 @@ use pyo3::prelude::*;
 
 use crate::errors::{PathError, exception, warn, warn_of_skipped};
 use crate::fitting;
+use crate::growing::GrowingMatrix;
 use crate::records::Records;
 use crate::rows::{Csr, Job, Skipped, csr};
 use crate::settings::{File, Settings, parse};
@@ -163,7 +164,7 @@ impl Encoder {
 
     /// The rows, end to end.
     fn encode_file<'py>(&self, py: Python<'py>, file: File) -> PyResult<Bound<'py, PyArray1<f32>>> {
-        Ok(self.encode_file_into::<Vec<f32>>(py, file)?.into_pyarray(py))
+        Ok(self.encode_file_into::<GrowingMatrix>(py, file)?.values.into_pyarray(py))
     }
 
     fn encode_file_sparse<'py>(&self, py: Python<'py>, file: File) -> PyResult<Csr<'py>> {

@@ -6,6 +6,7 @@ mod blocks;
 mod encoder;
 mod errors;
 mod fitting;
+mod growing;
 mod lent;
 mod link;
 mod outliers;
@@ -33,6 +34,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<outliers::Baseline>()?;
     module.add_class::<encoder::Encoder>()?;
     module.add_class::<records::Records>()?;
+    module.add_class::<search::Origin>()?;
     module.add_function(wrap_pyfunction!(link::link, module)?)?;
     module.add_function(wrap_pyfunction!(search::search_files, module)?)?;
     module.add_function(wrap_pyfunction!(search::search_matrix, module)?)?;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use jsonvec::analysis::rows::{Rows, View};
 use jsonvec::analysis::search::{self as nearest, Hit, SearchOptions};
-use jsonvec::run::{Monitor, Searcher, rows_where};
+use jsonvec::run::{KnownFields, Monitor, Searcher, rows_where};
 use jsonvec::store::Vectors;
 use numpy::{PyArray1, PyArray2, PyUntypedArrayMethods};
 use pyo3::exceptions::PyTypeError;
@@ -95,29 +95,44 @@ impl Request {
     }
 }
 
-/// The row and the score of each query's hits. `source` is the encoder and the records that made the rows.
+/// The encoder that made a matrix, and the fields of the records that it was made from.
+#[pyclass(frozen, from_py_object, module = "jsonvec._native")]
+#[derive(Clone)]
+pub struct Origin {
+    encoder: jsonvec::Encoder,
+    fields: KnownFields,
+}
+
+#[pymethods]
+impl Origin {
+    #[new]
+    fn new(py: Python<'_>, encoder: &Encoder, records: Records) -> PyResult<Self> {
+        encoder.check_paths(py, &records)?;
+        let encoder = encoder.core().clone();
+        watch(py, 1, move |monitor| {
+            let fields = KnownFields::of_records(&encoder, &records.read_all(monitor)?.slices());
+            Ok(Self { encoder, fields })
+        })
+    }
+}
+
+/// The row and the score of each query's hits.
 #[pyfunction]
 pub fn search_matrix(
     py: Python<'_>,
     rows: Matrix,
-    source: Option<(PyRef<'_, Encoder>, Records)>,
+    origin: Option<Origin>,
     request: Request,
 ) -> PyResult<Vec<Vec<(usize, f32)>>> {
-    let source = source.map(|(encoder, records)| {
-        encoder.check_paths(py, &records)?;
-        PyResult::Ok((encoder.core().clone(), records))
-    });
-    let source = source.transpose()?;
     let hits = watch(py, request.threads, move |monitor| {
         let rows = rows.view().map_err(exception)?;
         let searcher = || {
-            let Some((encoder, records)) = &source else {
+            let Some(Origin { encoder, fields }) = origin else {
                 return Err(PyTypeError::new_err(
                     "to search a matrix for records or words, give the encoder and the records that made it",
                 ));
             };
-            let searcher = Searcher::new(&rows, encoder).map_err(exception)?;
-            Ok(searcher.with_fields_of(&records.read_all(monitor)?.slices()))
+            Ok(Searcher::new(&rows, &encoder).map_err(exception)?.with_fields(fields))
         };
         request.answer(&rows, searcher, monitor)
     })?;

@@ -10,7 +10,7 @@ import pytest
 import scipy.sparse
 from conftest import Record, Run, Write
 
-from jsonvec import Encoder, RecordError, search
+from jsonvec import Encoder, Index, RecordError, search
 
 FILMS: list[Record] = [
     {"title": "The Lost World", "year": 1925, "plot": "explorers find dinosaurs on a plateau"},
@@ -48,6 +48,29 @@ def test_records_and_words_in_a_matrix(preset: str) -> None:
         search(rows, [FILMS[0], {"titel": "Metropolis"}], **made_by)
     with pytest.raises(TypeError, match="the encoder and the records"):
         search(rows, {"titel": "Metropolis"}, encoder=encoder)
+
+
+@pytest.mark.parametrize("preset", ["default", "sparse"])
+def test_an_index_reads_the_records_once(preset: str) -> None:
+    encoder = Encoder(preset=preset)
+    rows = encoder.encode(FILMS)
+    index = Index(rows, encoder, iter(FILMS))
+    for words in ["dinosaurs", "stolen locomotive"]:
+        assert search(index, text=words) == search(rows, text=words, encoder=encoder, records=FILMS)
+    assert search(index, {"title": "Metropolis"})[0].row == 2
+    assert search(index, rows[[3]])[0][0].row == 3
+    with pytest.raises(RecordError, match=r"\.title"):
+        search(index, {"titel": "Metropolis"})
+    with pytest.raises(TypeError, match="already has"):
+        search(index, text="robot", encoder=encoder)
+
+
+def test_a_field_that_only_a_late_record_has_can_be_searched() -> None:
+    records: list[Record] = [{"n": n, "note": None} for n in range(3000)]
+    records += [{"n": 1, "note": "a robot"}, {"n": 2, "late": "dinosaurs"}]
+    encoder = Encoder(preset="sparse")
+    index = Index(encoder.encode(records), encoder, records)
+    assert [hits[0].row for hits in search(index, text=["robot", "dinosaurs"])] == [3000, 3001]
 
 
 @pytest.mark.parametrize(("preset", "name"), [("default", "v.npy"), ("sparse", "v.npz")])

@@ -122,8 +122,23 @@ impl FieldCollector {
         }
     }
 
-    /// Notes the fields of one record, and counts it if it is among the first. A bad record has no fields.
-    pub fn count(&mut self, json: &[u8]) {
+    /// Takes the next record, where there is no worker to send sightings.
+    pub fn read(&mut self, json: &[u8]) {
+        if self.is_counting() {
+            return self.count(json);
+        }
+        let walker = &mut self.session.walker;
+        walker.watch_fields();
+        walker.start_row();
+        // What a bad record gave before its fault is listed, since the walker will not report those fields again.
+        let _ = self.parser.parse(json).and_then(|record| walker.add(record, &mut ()));
+        if let Some(sighting) = Sighting::of_new_fields(walker) {
+            self.add(sighting);
+        }
+    }
+
+    /// Notes and counts the fields of one of the first records. A bad record has no fields.
+    fn count(&mut self, json: &[u8]) {
         let mut leaves = Leaves::default();
         let walker = &mut self.session.walker;
         walker.start_row();
@@ -132,9 +147,8 @@ impl FieldCollector {
         }
         let field = |(path, holds_text)| NewField { path: spell_if_short(&walker.paths, path), holds_text };
         let fields = leaves.0.into_iter().map(field).collect();
-        let records = u64::from(self.is_counting());
-        self.note_all(fields, records);
-        self.counted_records += records;
+        self.note_all(fields, 1);
+        self.counted_records += 1;
         self.counted_bytes += json.len();
     }
 

@@ -8,7 +8,7 @@ from jsonvec._encoder import Column, Encoder
 from jsonvec._errors import DriftWarning, FieldWarning, PathError, RecordError, SkipWarning
 from jsonvec._link import Groups, Pair, Pairs, link
 from jsonvec._native import VERSION
-from jsonvec._search import Hit, search
+from jsonvec._search import Hit, Index, search
 
 __all__ = [
     "Column",
@@ -17,6 +17,7 @@ __all__ = [
     "FieldWarning",
     "Groups",
     "Hit",
+    "Index",
     "Pair",
     "Pairs",
     "PathError",

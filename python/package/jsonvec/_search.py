@@ -30,6 +30,23 @@ class Hit(NamedTuple):
     """Its record's file, if there were several."""
 
 
+class Index:
+    """A matrix that is ready to be searched many times for records or words. Give it to `search` as the rows.
+
+    It reads the records once, to learn their fields, and does not keep them. Rows as an encoder gives them are not
+    copied, so do not change them afterwards.
+
+    Args:
+        rows: A NumPy or SciPy matrix.
+        encoder: The encoder that made it.
+        records: The records that it was made from.
+    """
+
+    def __init__(self, rows: Any, encoder: Encoder, records: Source) -> None:
+        self._rows = _matrix(rows)
+        self._origin = _native.Origin(encoder._core, encoder._collect(records))
+
+
 def search(
     rows: Any,
     query: Any = None,
@@ -46,7 +63,7 @@ def search(
     """The best hits, best first: a list of `Hit` for one query, and a list of those lists for several.
 
     Args:
-        rows: A NumPy or SciPy matrix, the path of an output of `jsonvec encode`, or a list of such paths.
+        rows: A NumPy or SciPy matrix, an `Index`, the path of an output of `jsonvec encode`, or a list of such paths.
         query: A vector or a matrix of them; or a record, or any collection of records that `Encoder.encode` takes.
         text: In place of `query`, words to look for in every field of text, or a list of such texts.
         k: The most hits for each query.
@@ -54,7 +71,7 @@ def search(
         where: Which rows may be hits: a boolean for each or, for files, a dict of kept or shown paths and their values.
         scoring: How records are scored. By default it is the cosine, except for a fragment of a record on sparse rows.
         encoder: The encoder that made a matrix. With `records`, it is needed to search one for records or words.
-        records: The records that a matrix was made from, which tell its fields. A file's metadata has both.
+        records: The records that a matrix was made from, which tell its fields. A file or an `Index` has both.
         threads: The most threads to use. By default there is one for each core.
 
     Raises:
@@ -80,8 +97,12 @@ def search(
     else:
         if conditions:
             raise TypeError("a matrix has no fields beside its rows, so where must be a boolean for each row")
-        source = None if encoder is None or records is None else (encoder._core, encoder._collect(records))
-        hits = [[Hit(*hit) for hit in found] for found in _native.search_matrix(_matrix(rows), source, request)]
+        if isinstance(rows, Index) and (encoder is not None or records is not None):
+            raise TypeError("an Index already has its encoder and its fields")
+        if encoder is not None and records is not None:
+            rows = Index(rows, encoder, records)
+        matrix, origin = (rows._rows, rows._origin) if isinstance(rows, Index) else (_matrix(rows), None)
+        hits = [[Hit(*hit) for hit in found] for found in _native.search_matrix(matrix, origin, request)]
     return hits[0] if is_single else hits
 
 

@@ -2,14 +2,27 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::Encoder;
 use crate::record::{Path, nearest_path};
-use crate::store::metadata::EncodedFields;
+use crate::store::metadata::{EncodedFields, FieldCollector};
 
 /// A field is *usual* if at least this share of the records have it.
 const USUAL_SHARE: f64 = 0.99;
 
-#[derive(Default)]
-pub(super) struct KnownFields {
+/// The fields of the records that some rows were made from. Learn them once, to search the same rows many times.
+///
+/// ```
+/// use jsonvec::run::{KnownFields, Searcher};
+///
+/// let films = [r#"{"title": "The Lost World"}"#, r#"{"title": "The General"}"#];
+/// let encoder = jsonvec::Encoder::new(&jsonvec::Options::default())?;
+/// let rows = encoder.encode_batch(&films)?;
+/// let fields = KnownFields::of_records(&encoder, &films);
+/// assert!(Searcher::new(&rows, &encoder)?.with_fields(fields).check(r#"{"titel": "The General"}"#).is_err());
+/// # Ok::<(), jsonvec::Error>(())
+/// ```
+#[derive(Debug, Clone, Default)]
+pub struct KnownFields {
     /// The path of each leaf, and whether it has held text.
     paths: BTreeMap<String, bool>,
     /// Whether those are all that there are.
@@ -24,8 +37,15 @@ fn keys_of(path: &str) -> String {
 }
 
 impl KnownFields {
+    /// Learns them from the JSON text of the records. Text that is not a record has no fields.
+    pub fn of_records(encoder: &Encoder, records: &[impl AsRef<[u8]>]) -> Self {
+        let mut collector = FieldCollector::new(encoder);
+        records.iter().for_each(|json| collector.read(json.as_ref()));
+        Self::new([Some(&collector.finish())])
+    }
+
     /// The fields of several files together. `None` stands for a file whose fields are not known.
-    pub fn new<'a>(files: impl IntoIterator<Item = Option<&'a EncodedFields>>) -> Self {
+    pub(super) fn new<'a>(files: impl IntoIterator<Item = Option<&'a EncodedFields>>) -> Self {
         let mut known = Self { complete: true, ..Self::default() };
         let mut counted_records = 0;
         for file in files {
@@ -43,33 +63,33 @@ impl KnownFields {
         known
     }
 
-    pub fn is_empty(&self) -> bool {
+    pub(super) fn is_empty(&self) -> bool {
         self.paths.is_empty()
     }
 
-    pub fn is_complete(&self) -> bool {
+    pub(super) fn is_complete(&self) -> bool {
         self.complete
     }
 
-    pub fn text_fields(&self) -> Vec<Path> {
+    pub(super) fn text_fields(&self) -> Vec<Path> {
         self.paths.iter().filter(|&(_, &text)| text).filter_map(|(path, _)| path.parse().ok()).collect()
     }
 
     /// Whether it is certain that no row holds a value at this path. With `flat_sets`, a value alone shares its
     /// terms with the same value in an array.
-    pub fn lacks(&self, path: &str, flat_sets: bool) -> bool {
+    pub(super) fn lacks(&self, path: &str, flat_sets: bool) -> bool {
         let is_known = if flat_sets { self.shares.contains_key(&keys_of(path)) } else { self.paths.contains_key(path) };
         self.complete && !is_known
     }
 
     /// The stored path that is most like this one.
-    pub fn nearest(&self, path: &str) -> Option<String> {
+    pub(super) fn nearest(&self, path: &str) -> Option<String> {
         nearest_path(path, self.paths.keys().map(String::as_str))
     }
 
     /// Whether a query with these paths cannot be a whole record: it lacks a usual field, and has fewer than half as
     /// many fields as the mean record. So neither a short record nor one without its label is a fragment.
-    pub fn is_fragment(&self, paths: &[String]) -> bool {
+    pub(super) fn is_fragment(&self, paths: &[String]) -> bool {
         let fields: BTreeSet<String> = paths.iter().map(|path| keys_of(path)).collect();
         let lacks_usual = self.shares.iter().any(|(field, &share)| share >= USUAL_SHARE && !fields.contains(field));
         lacks_usual && 2.0 * (fields.len() as f64) < self.shares.values().sum()

@@ -8,6 +8,7 @@ mod run;
 mod searcher;
 
 pub use condition::{Condition, rows_where};
+pub use known_fields::KnownFields;
 pub use query::Scoring;
 pub use run::Answer;
 pub use searcher::Searcher;

@@ -11,7 +11,6 @@ use crate::input::{Chunk, Input, ProvenanceWriter};
 use crate::jobs::monitor::{Monitor, Summary};
 use crate::record::Parser;
 use crate::store::Vectors;
-use crate::store::metadata::FieldCollector;
 use crate::vectors::rows::Rows;
 use crate::vectors::search::{SearchOptions, refuse_table};
 use crate::{Encoder, Error, Result};
@@ -66,9 +65,13 @@ impl<'a> Searcher<'a> {
     /// Learns the rows' fields from the JSON text of the records that they were made from. Without them, words cannot
     /// be searched for, paths are not checked, and no record is taken for a fragment.
     pub fn with_fields_of(self, records: &[impl AsRef<[u8]>]) -> Self {
-        let mut collector = FieldCollector::new(&self.encoder);
-        records.iter().for_each(|json| collector.count(json.as_ref()));
-        Self { known: KnownFields::new([Some(&collector.finish())]), ..self }
+        let known = KnownFields::of_records(&self.encoder, records);
+        self.with_fields(known)
+    }
+
+    /// The same, for fields that have been learned already.
+    pub fn with_fields(self, known: KnownFields) -> Self {
+        Self { known, ..self }
     }
 
     /// Chooses how records are scored. By default it is the cosine, except for a fragment of a record on sparse rows.
