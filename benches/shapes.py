@@ -73,6 +73,24 @@ def post(r: random.Random) -> object:
     }
 
 
+REMARKS = prose("abcdefghijklmnopqrstuvwxyz", range(2, 10), " ", 9)
+
+
+def shipment(r: random.Random) -> dict[str, object]:
+    """A business record: codes, prices and dates as people write them, a remark, and a list of parcels."""
+    parcels = [{"sku": f"K{r.randrange(5000)}", "kg": round(r.lognormvariate(0, 1), 2)} for _ in range(r.randrange(4))]
+    return {
+        "reference": f"SH-{r.getrandbits(36):X}",
+        "carrier": r.choice(("Post", "Rail Freight", "Night Courier", "Sea Line")),
+        "postcode": f"{r.randrange(100_000):05}",
+        "price": f"${r.lognormvariate(5, 1.5):,.2f}",
+        "sent": datetime.fromtimestamp(r.uniform(1.6e9, 1.8e9), UTC).strftime("%d %b %Y %H:%M"),
+        "remark": REMARKS(r) if r.random() < 0.7 else None,
+        "parcels": parcels,
+        "late": r.random() < 0.1 + 0.1 * len(parcels),
+    }
+
+
 SHAPES: dict[str, Shape] = {
     "wide API records": post,
     "long prose": prose("abcdefghijklmnopqrstuvwxyz", range(2, 10), " ", 1500),
