@@ -17,10 +17,10 @@ from jsonvec import Encoder
 def library(tmp_path_factory: pytest.TempPathFactory) -> Path:
     """library.rs, linked to the checkout's own build of the crate, which `cargo test` has usually made already."""
     built = subprocess.check_output(["cargo", "build", "--lib", "--locked", "--message-format=json"], cwd=ROOT)
-    files = (Path(name) for line in built.splitlines() for name in json.loads(line).get("filenames", []))
+    files = [Path(name) for line in built.splitlines() for name in json.loads(line).get("filenames", [])]
     rlib = next(file for file in files if file.name == "libjsonvec.rlib")
     program = tmp_path_factory.mktemp("rust") / "library"
-    linking = ["--extern", f"jsonvec={rlib}", "-L", rlib.parent / "deps"]
+    linking = [f"--extern=jsonvec={rlib}", *{f"-Ldependency={file.parent}" for file in files}]
     subprocess.run(
         ["rustc", "--edition=2024", "python/tests/library.rs", *linking, "-o", program], cwd=ROOT, check=True
     )
