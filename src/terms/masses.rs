@@ -119,11 +119,16 @@ impl MassList {
         if terms.len > N {
             return false;
         }
-        self.push_block(|new_symbols, new_masses| {
-            *new_symbols = *symbols;
-            *new_masses = masses.map(|mass| mass * factor);
-            terms.len
-        });
+        self.push_block(
+            #[inline(always)]
+            |new_symbols, new_masses| {
+                *new_symbols = *symbols;
+                for at in 0..N {
+                    new_masses[at] = masses[at] * factor;
+                }
+                terms.len
+            },
+        );
         true
     }
 
