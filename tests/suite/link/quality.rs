@@ -38,6 +38,29 @@ fn the_threshold_holds_whether_all_records_match_or_few_or_none() {
 }
 
 #[test]
+fn relatives_are_not_linked_where_no_record_has_a_match() {
+    let mut doubtful = 0;
+    let mut linked = 0;
+    for seed in 0..4 {
+        // A product's title starts as those of its family do.
+        let mut people = People::new(seed);
+        let mut random = Random::new(seed + 100);
+        let families: Vec<Vec<String>> = (0..300).map(|_| (0..5).map(|_| people.word(3)).collect()).collect();
+        let mut product = |_| {
+            let mut title = families[random.below(300)][..=random.below(5)].to_vec();
+            title.resize_with(5, || people.word(3));
+            json!({"title": title.join(" "), "model": people.word(3)}).to_string()
+        };
+        let products: Vec<String> = (0..800).map(&mut product).collect();
+        let linker = || linker("", &products[..400], &products[400..]);
+        let lenient = LinkOptions { threshold: Some(0.08), ..LinkOptions::default() };
+        doubtful += linker().pairs(&lenient, &|_| Ok(())).unwrap().pairs.len();
+        linked += linker().pairs(&LinkOptions::default(), &|_| Ok(())).unwrap().pairs.len();
+    }
+    assert!(doubtful >= 8 && linked <= 2, "{linked} of {doubtful}");
+}
+
+#[test]
 fn keys_need_not_agree_and_fields_of_noise_are_ignored() {
     let mut people = People::new(2);
     let Tables { left, right, matches } = people.tables(400, 200);

@@ -32,6 +32,11 @@ const FIELD: Prior = Prior { weight: 0.0, firmness: 1.0 };
 /// A round learns from about this many matches, and twice as many other pairs, or from all if there are fewer.
 const SAMPLED_MATCHES: f64 = 4000.0;
 
+/// Where few records have a match, few pairs are beaten by a rival, and so the model has seen few close relatives that
+/// are sure not to be matches. Between these shares of the records, its odds are scaled in proportion to the share.
+const RARE_SHARE: f64 = 0.04;
+const COMMON_SHARE: f64 = 0.2;
+
 /// All that is known of the candidate pairs.
 pub(super) struct Evidence<'a> {
     pub rivals: &'a Rivals,
@@ -70,7 +75,10 @@ impl Evidence<'_> {
             log_odds = compete(total(&chances(&compete(learned_from))));
             stage.report((round + 1) as f32 / ROUNDS as f32)?;
         }
-        Ok(log_odds)
+
+        let share = self.rivals.matched_share(total(&chances(&log_odds)));
+        let doubt = libm::log(share.clamp(RARE_SHARE, COMMON_SHARE) / COMMON_SHARE) as f32;
+        Ok(log_odds.into_iter().map(|log_odds| log_odds + doubt).collect())
     }
 
     fn predict(&self, weights: &[f32]) -> Vec<f32> {

@@ -68,6 +68,12 @@ impl Rivals {
         (0..chances.len()).into_par_iter().map(|at| (on_left(at) + on_right(at)) / 2.0).collect()
     }
 
+    /// The share of the smaller table that this many matches take. A table whose records may all be shared sets no limit.
+    pub fn matched_share(&self, matches: f64) -> f64 {
+        let limits = [&self.left_is_single, &self.right_is_single].into_iter().filter(|table| table.contains(&true));
+        limits.map(Vec::len).min().map_or(1.0, |records| matches / records as f64)
+    }
+
     /// What a pair's log odds gain from there being this many matches. The more records of a table have one, the less
     /// likely it is that a record which has no better pair has none at all.
     pub fn log_odds_of_a_match(&self, matches: f64) -> f32 {
