@@ -58,17 +58,21 @@ def read_amount(text: str, known_mark: str | None = None) -> Amount | None:
         return None
     bracketed = text.startswith("(") and text.endswith(")")
     body = regex.fullmatch(BODY, text[1:-1] if bracketed else text, regex.DOTALL)
-    if not body or (bracketed and body["sign"]) or (body["unit"] and not is_unit(body["unit"], bool(body["space"]))):
+    if not body or (bracketed and body["sign"]):
+        return None
+    ends_in_minus = body["unit"] == "-" and not (body["space"] or body["sign"] or body["exponent"] or bracketed)
+    unit = None if ends_in_minus else body["unit"]
+    if unit and not is_unit(unit, bool(body["space"])):
         return None
     mark = known_mark or likely_mark(body["numeral"])
     separators = " '’" + ".,".replace(mark, "")
     indian = "|[1-9][0-9]?(?P<between>,)([0-9]{2},)*[0-9]{3}" if mark == "." else ""
     whole = rf"[0-9]*|[1-9][0-9]{{0,2}}(?P<between>[{separators}])[0-9]{{3}}((?P=between)[0-9]{{3}})*{indian}"
     numeral = regex.fullmatch(rf"(?P<whole>{whole})(?:[{mark}](?P<decimals>[0-9]+))?", body["numeral"])
-    if not numeral:
+    if not numeral or (ends_in_minus and not numeral["decimals"]):
         return None
     whole_digits, exponent = regex.sub("[^0-9]", "", numeral["whole"]), body["exponent"] or ""
-    words = tuple(dict.fromkeys(filter(None, (body["currency"], body["unit"]))))
+    words = tuple(dict.fromkeys(filter(None, (body["currency"], unit))))
     if not known_mark:
         between, has_plus = numeral["between"], body["sign"] == "+"
         is_something_else = (
@@ -81,7 +85,7 @@ def read_amount(text: str, known_mark: str | None = None) -> Amount | None:
         if is_code or (is_something_else and not numeral["decimals"] and not words):
             return None
 
-    minus = "-" if bracketed or body["sign"] not in (None, "+") else ""
+    minus = "-" if bracketed or ends_in_minus or body["sign"] not in (None, "+") else ""
     digits = minus + whole_digits + (f".{numeral['decimals']}" if numeral["decimals"] else "") + exponent
     if regex.fullmatch("-?[0-9]+", digits) and is_integer(int(digits)):
         return Amount(int(digits), None, words)

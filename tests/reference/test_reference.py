@@ -164,7 +164,7 @@ def random_amount(rng):
     )
     before = one("", "", "", "-", "+", "−") + one("", "", "", "$", "US$ ", "€-", "eur ", "abc")
     after = one("", "", " ") + one(
-        "", "", "", "%", "kg", "GB", "zł", "円", "€", "mg/dL", "m²", "hours", "St", "apples", "."
+        "", "", "", "%", "kg", "GB", "zł", "円", "€", "mg/dL", "m²", "hours", "St", "apples", ".", "-", "-"
     )
     return one(*[f"{before}{numeral}{after}"] * 6, f"({before}{numeral})", f"{before}{numeral[1:]}")
 

@@ -66,6 +66,8 @@ fn written_numbers_are_their_values() {
         ("+5", "5"),
         ("-.5", "-0.5"),
         ("(1,200.00)", "-1200"),
+        ("1,200.50-", "-1200.5"),
+        ("12,75-", "-12.75"),
         ("1E5", "100000"),
         ("6.02e+23", "6.02e23"),
         ("89014103211118510721", "89014103211118510721"),
@@ -95,6 +97,7 @@ fn a_currency_or_unit_stays_as_a_word() {
         assert_near_not_equal(&quoted(text), number);
     }
     assert_same("", &quoted("€12.50"), &quoted("12,50 €"));
+    assert!(similarity("", &quoted("1950-"), "-1950") < 0.2);
     assert_same("", &quoted("64GB"), &quoted("64 gb"));
 }
 

@@ -92,7 +92,8 @@ pub(super) fn written<'a>(text: &'a str, mark: Option<DecimalMark>, digits: &'a 
     }
     let frame = Frame::of(text)?;
     let numeral = Numeral::split(frame.numeral, mark)?;
-    if !numeral.is_believable(&frame, mark.is_some()) {
+    // Without decimals, a minus at the end more likely leaves a range open, as in `1950-`.
+    if !numeral.is_believable(&frame, mark.is_some()) || (frame.ends_in_minus && numeral.fraction.is_none()) {
         return None;
     }
 
@@ -116,6 +117,7 @@ struct Frame<'a> {
     is_negative: bool,
     has_plus: bool,
     is_bracketed: bool,
+    ends_in_minus: bool,
     currency: &'a str,
     /// Digits, and the marks and spaces among them.
     numeral: &'a str,
@@ -137,6 +139,11 @@ impl<'a> Frame<'a> {
         }
         let numeral = take(&mut rest, numeral_len);
         let exponent = take(&mut rest, exponent_len);
+        // Ledgers put the minus last.
+        let ends_in_minus = rest == "-" && sign.is_none() && exponent.is_empty();
+        if ends_in_minus {
+            sign = take_sign(&mut rest);
+        }
         let spaced_unit = rest.strip_prefix(' ');
         let unit = spaced_unit.unwrap_or(rest);
         let has_two_signs = sign.is_some() && bracketed.is_some();
@@ -145,7 +152,8 @@ impl<'a> Frame<'a> {
         }
         let is_bracketed = bracketed.is_some();
         let is_negative = is_bracketed || sign.is_some_and(|sign| sign != '+');
-        Some(Self { is_negative, has_plus: sign == Some('+'), is_bracketed, currency, numeral, exponent, unit })
+        let has_plus = sign == Some('+');
+        Some(Self { is_negative, has_plus, is_bracketed, ends_in_minus, currency, numeral, exponent, unit })
     }
 
     /// Whether something beside the numeral says that it is an amount.
