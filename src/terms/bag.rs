@@ -62,8 +62,16 @@ impl Bag {
                 *mark = Mark { row: self.row, lone_run: self.runs.len() as u32 };
                 self.append(path, terms, factor, false);
             }
-            _ => self.add_to_marked(paths, path, terms.symbols(), terms.masses(), factor),
+            Some(_) => self.merge(paths, path, terms.symbols(), terms.masses(), factor),
+            None => self.add_under_new_path(paths, path, terms.symbols(), terms.masses(), factor),
         }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn add_under_new_path(&mut self, paths: &Paths, path: PathId, symbols: &[u64], masses: &[f32], factor: f32) {
+        self.marks.resize(path as usize + 1, Mark::default());
+        self.add(paths, path, MassSlice::new(symbols, masses), factor);
     }
 
     /// Adds the coordinates of a `vector` field, which never merge.
@@ -79,15 +87,12 @@ impl Bag {
         self.runs.push(Run { path, start, end: self.terms.len() as u32, linear });
     }
 
-    /// Adds terms under a path that already has some, or that has never had a mark.
+    /// Adds terms under a path that already has some.
     #[inline(never)]
-    fn add_to_marked(&mut self, paths: &Paths, path: PathId, symbols: &[u64], masses: &[f32], factor: f32) {
-        let Some(mark) = self.marks.get_mut(path as usize) else {
-            self.marks.resize(path as usize + 1, Mark::default());
-            return self.add_again(paths, path, MassSlice::new(symbols, masses), factor);
-        };
+    fn merge(&mut self, paths: &Paths, path: PathId, symbols: &[u64], masses: &[f32], factor: f32) {
         let path_hash = paths[path].hash;
-        if let Some(run) = self.runs.get(std::mem::replace(&mut mark.lone_run, TOTALLED) as usize) {
+        let lone_run = std::mem::replace(&mut self.marks[path as usize].lone_run, TOTALLED);
+        if let Some(run) = self.runs.get(lone_run as usize) {
             let all = self.terms.as_slice();
             add_to_totals(&mut self.totals, path_hash, &all.symbols[run.range()], &all.masses[run.range()], 1.0);
             self.totalled.push(run.start..run.end);
@@ -115,12 +120,6 @@ impl Bag {
             Some(last) if last.path == path && !last.linear => last.end = end,
             _ => self.runs.push(Run { path, start, end, linear: false }),
         }
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn add_again(&mut self, paths: &Paths, path: PathId, terms: MassSlice<'_>, factor: f32) {
-        self.add(paths, path, terms, factor);
     }
 
     /// A number that rises whenever terms are added.

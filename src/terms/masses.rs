@@ -69,7 +69,8 @@ impl MassList {
     #[inline(always)]
     pub fn push(&mut self, symbol: u64, mass: f32) {
         self.push_block::<1>(|symbols, masses| {
-            (symbols[0], masses[0]) = (symbol, mass);
+            *symbols = [symbol];
+            *masses = [mass];
             1
         });
     }

@@ -95,6 +95,20 @@ fn emptying_the_caches_changes_nothing() {
     }
 }
 
+/// The memo is shared by all fields, and one that is left out must not find there what another has put in.
+#[test]
+fn a_value_that_one_field_encodes_is_still_left_out_of_another() {
+    for (flags, with, without) in [
+        ("--exclude .b", r#"{"b":"x","a":"x"}"#, r#"{"a":"x"}"#),
+        ("--only .a --only .b.c?", r#"{"b":7,"a":7}"#, r#"{"a":7}"#),
+        ("--exclude .b.c?", r#"{"b":{},"a":{}}"#, r#"{"a":{}}"#),
+        ("--exclude .b[0]?", r#"{"b":[],"a":[]}"#, r#"{"a":[]}"#),
+    ] {
+        let rows = encoder(flags).encode_batch(&[with, with, without]).unwrap();
+        assert!(rows.row(0) == rows.row(2) && rows.row(1) == rows.row(2), "{flags}");
+    }
+}
+
 #[test]
 fn dense_rows_agree_whether_batched_cached_or_alone() {
     let texts: Vec<String> = records().iter().map(Value::to_string).collect();

@@ -21,7 +21,9 @@ const INEXACT: f64 = 9_223_372_036_854_775_808.0;
 
 impl Walker {
     /// Adds a scalar, `{}` or `[]`. The memo holds nothing for a place that would leave the leaf out.
-    #[inline(always)]
+    ///
+    /// Unoptimised, its copies would take so much stack in each level of a record that the deepest would overflow it.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn leaf(&mut self, record: &Record<'_>, node: Node, id: PlaceId, observer: &mut Onlooker<'_>) -> Walked {
         let place = &mut self.places[id];
         if place.backoff.allows_memo()
@@ -106,7 +108,7 @@ impl Walker {
     }
 
     /// Reads `value`, which stands for `node`, and adds it to the row.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn read_leaf(
         &mut self,
         record: &Record<'_>,
