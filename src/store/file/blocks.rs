@@ -13,7 +13,7 @@ use super::temporary::Temporary;
 /// this writing and a later search faster.
 const BLOCK_BYTES: usize = 2 << 20;
 /// The disk is asked to catch up after this many blocks, so that it works while rows are still being made.
-const BLOCKS_PER_SYNC: u64 = 8;
+const BLOCKS_PER_SYNC: u64 = 2;
 
 pub(super) struct BlockWriter {
     pub temporary: Temporary,
