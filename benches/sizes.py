@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Time each job on 100, 50,000 and 500,000 synthetic shipments, beside a plain `encode` of the same records.
 
 No job can be quicker than reading and walking its records, and that is most of what a plain `encode` does.
@@ -31,7 +30,9 @@ def write_inputs(bench: Bench, size: int) -> None:
         writer = csv.writer(file)
         writer.writerow(records[0])
         for record in records:
-            writer.writerow(orjson.dumps(cell).decode() if isinstance(cell, list | dict) else cell for cell in record.values())
+            writer.writerow(
+                orjson.dumps(cell).decode() if isinstance(cell, list | dict) else cell for cell in record.values()
+            )
 
 
 def commands(size: int) -> dict[str, list[Argument]]:
@@ -59,7 +60,8 @@ def sizes(bench: Bench) -> None:
 
     def rows() -> Iterator[list[str]]:
         for name, seconds in times.items():
-            cells = (f"{1000 * ours:,.0f} ({ours / plain:.1f})" for ours, plain in zip(seconds, times["`encode`"]))
+            pairs = zip(seconds, times["`encode`"], strict=True)
+            cells = (f"{1000 * ours:,.0f} ({ours / plain:.1f})" for ours, plain in pairs)
             yield [name, *cells, f"{seconds[2] / seconds[1]:.1f}"]
 
     header = ["job", *(f"{size:,} records" for size in SIZES), "time for ten times the input"]
