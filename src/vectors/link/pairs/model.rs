@@ -32,10 +32,11 @@ const FIELD: Prior = Prior { weight: 0.0, firmness: 1.0 };
 /// A round learns from about this many matches, and twice as many other pairs, or from all if there are fewer.
 const SAMPLED_MATCHES: f64 = 4000.0;
 
-/// Where few records have a match, few pairs are beaten by a rival, and so the model has seen few close relatives that
-/// are sure not to be matches. Between these shares of the records, its odds are scaled in proportion to the share.
+/// Between these shares of the records with a match, the odds are scaled in proportion to the share.
 const RARE_SHARE: f64 = 0.04;
 const COMMON_SHARE: f64 = 0.2;
+/// That applies in full once the expected matches have, on average, this chance of being none.
+const UNSURE_SHARE: f64 = 0.3;
 
 /// All that is known of the candidate pairs.
 pub(super) struct Evidence<'a> {
@@ -75,10 +76,19 @@ impl Evidence<'_> {
             log_odds = compete(total(&chances(&compete(learned_from))));
             stage.report((round + 1) as f32 / ROUNDS as f32)?;
         }
+        let doubt = self.doubt(&chances(&log_odds));
+        Ok(log_odds.into_iter().map(|log_odds| log_odds - doubt).collect())
+    }
 
-        let share = self.rivals.matched_share(total(&chances(&log_odds)));
-        let doubt = libm::log(share.clamp(RARE_SHARE, COMMON_SHARE) / COMMON_SHARE) as f32;
-        Ok(log_odds.into_iter().map(|log_odds| log_odds + doubt).collect())
+    /// What all log odds lose where matches are rare and relatives are not.
+    ///
+    /// Few pairs are then beaten by a rival, so the model has seen few close relatives that are sure not to be matches,
+    /// and is too bold. Relatives show as middling chances. Where every pair is clearly a match or not, there are none.
+    fn doubt(&self, chances: &[f32]) -> f32 {
+        let matches = total(chances);
+        let share = self.rivals.matched_share(matches).clamp(RARE_SHARE, COMMON_SHARE);
+        let unsure = chances.iter().map(|&chance| f64::from(chance * (1.0 - chance))).sum::<f64>() / matches;
+        (libm::log(COMMON_SHARE / share) * (unsure / UNSURE_SHARE).min(1.0)) as f32
     }
 
     fn predict(&self, weights: &[f32]) -> Vec<f32> {
