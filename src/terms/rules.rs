@@ -55,6 +55,12 @@ pub(super) struct InForce {
 }
 
 impl InForce {
+    /// Whether no leaf here is encoded, whatever its value.
+    #[inline]
+    pub fn leaves_out_all(&self) -> bool {
+        self.skip || !self.included
+    }
+
     /// A kind that the user gave wins over a wrapper, and so does an outer wrapper, as in `$date` of `$numberLong`.
     pub fn read_as(&mut self, wrapped: Wrapped) {
         self.leaf = match (self.leaf, wrapped) {

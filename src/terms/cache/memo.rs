@@ -90,11 +90,13 @@ struct Table {
 impl Table {
     #[cold]
     #[inline(never)]
-    fn new() -> Option<Self> {
+    fn new() -> Self {
         // No value has the type 0.
         let signature = Signature { low: 0, high: 0, rest: 0 };
         let empty = Slot { signature, facts: Facts::default(), masses: [0.0; _], symbols: [0; _], long_text: [0; _] };
-        Some(Self { pairs: vec![[empty; 2]; SLOTS / 2].try_into().ok()?, second_hashes: Box::new([0; _]) })
+        // Through a `Vec`, since the array is too large to build on the stack.
+        let Ok(pairs) = vec![[empty; 2]; SLOTS / 2].try_into() else { unreachable!("the lengths are one constant") };
+        Self { pairs, second_hashes: Box::new([0; _]) }
     }
 }
 
@@ -114,10 +116,7 @@ impl Memo {
         if leaf.facts.len as usize > BLOCK || leaf.sequence.is_some() {
             return;
         }
-        if self.table.is_none() {
-            self.table = Table::new();
-        }
-        let Some(table) = &mut self.table else { return };
+        let table = self.table.get_or_insert_with(Table::new);
         // The slot is as good as random, so two values that take turns soon end up in one each.
         self.stores += 1;
         let is_second = self.stores.wrapping_mul(GOLDEN) >> 63 == 1;

@@ -162,7 +162,7 @@ impl Place {
         let factors =
             [Class::Number, Class::Text, Class::Other].map(|class| factors(plan, copies, class, rules.weight));
         let backoff = Backoff::default();
-        let leaves_out_all = u64::from(rules.skip || !rules.included);
+        let leaves_out_all = u64::from(rules.leaves_out_all());
         let leaves_out_empty = u64::from(rules.may_lose_element) << 1 | u64::from(rules.may_lose_member);
         let memo_style = style.bits() << 19 | leaves_out_all << 18 | leaves_out_empty << 16;
         Self { rules, backoff, holds_attributes: false, style, memo_style, copies, factors, site, states }

@@ -17,12 +17,8 @@ const CURRENCIES: &str =
     "usd eur gbp jpy cny chf cad aud nzd inr brl mxn rub krw sek nok dkk pln czk huf try zar sgd hkd";
 
 fn is_in(list: &str, word: &str) -> bool {
-    let is_edge = |byte: Option<&u8>| byte.is_none_or(|&byte| byte == b' ');
-    let is_whole = |at: usize| is_edge(list.as_bytes()[..at].last()) && is_edge(list.as_bytes().get(at + word.len()));
-    !word.is_empty()
-        && list.contains(word)
-        && !word.contains(' ')
-        && list.match_indices(word).any(|(at, _)| is_whole(at))
+    // Most words are nowhere in the list, and a substring search is quicker to say so.
+    list.contains(word) && list.split(' ').any(|listed| listed == word)
 }
 
 /// The length of the currency that `text` starts with: a sign after at most two letters, as in `us$`, or a code.

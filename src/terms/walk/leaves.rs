@@ -91,8 +91,7 @@ impl Walker {
         id: PlaceId,
         observer: &mut Onlooker<'_>,
     ) -> Walked {
-        let rules = &self.places[id].rules;
-        if rules.skip || !rules.included {
+        if self.places[id].rules.leaves_out_all() {
             return Ok(());
         }
         self.read_leaf(record, content, Value::Null, id, observer)
@@ -138,8 +137,7 @@ impl Walker {
         member: PlaceId,
         observer: &mut Onlooker<'_>,
     ) -> Walked {
-        let rules = &self.places[member].rules;
-        if rules.skip || !rules.included {
+        if self.places[member].rules.leaves_out_all() {
             return Ok(());
         }
         self.read(Value::String(key), Style { leaf: LeafRule::MapKey, knots: None })?;
